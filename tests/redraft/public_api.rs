@@ -1,6 +1,6 @@
 //! What the stable crates promise. `.ci/run` runs these, since they run Cargo themselves.
 
-use std::{fs, path::Path, process::Command};
+use std::{collections::BTreeSet, fs, path::Path, process::Command};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const CRATES: [&str; 2] = ["redraft", "redraft-agent"];
@@ -19,9 +19,8 @@ fn output(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-#[test]
-#[ignore = "needs the toolchain whose rustdoc JSON the public-api crate reads"]
-fn the_listings_match_the_code() {
+/// The items, sorted and once each, so that moving code or splitting an `impl` block changes nothing.
+fn normalize(items: &str) -> String {
     // Each of these goes without saying under its trait's `impl` line.
     const IMPLIED: [&str; 9] =
         ["clone", "cmp", "default", "deserialize", "eq", "fmt", "hash", "partial_cmp", "serialize"];
@@ -29,6 +28,21 @@ fn the_listings_match_the_code() {
         let path = line.strip_prefix("pub fn ").and_then(|rest| rest.split(['(', '<']).next());
         path.and_then(|path| path.rsplit("::").next()).is_some_and(|name| IMPLIED.contains(&name))
     };
+    let opens_block = |line: &str| line.starts_with("impl") && !line.contains(" for ");
+    let lines: BTreeSet<_> = items.lines().filter(|line| !is_implied(line) && !opens_block(line)).collect();
+    lines.into_iter().flat_map(|line| [line, "\n"]).collect()
+}
+
+#[test]
+fn a_listing_does_not_depend_on_order_or_on_how_blocks_are_split() {
+    let whole = "impl a::S\npub fn a::S::one()\npub fn a::S::two()\nimpl Send for a::S\n";
+    let split = "impl Send for a::S\nimpl a::S\npub fn a::S::two()\nimpl a::S\npub fn a::S::one()\n";
+    assert_eq!([whole, split].map(normalize), ["impl Send for a::S\npub fn a::S::one()\npub fn a::S::two()\n"; 2]);
+}
+
+#[test]
+#[ignore = "needs the toolchain whose rustdoc JSON the public-api crate reads"]
+fn the_listings_match_the_code() {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("public-api");
     let mut doc = cargo("doc --no-deps");
     doc.env("RUSTC_BOOTSTRAP", "1").env("RUSTDOCFLAGS", "-D warnings -Z unstable-options --output-format json");
@@ -36,8 +50,7 @@ fn the_listings_match_the_code() {
     for name in CRATES {
         let json = target.join(format!("doc/{}.json", name.replace('-', "_")));
         let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).omit_auto_trait_impls(true);
-        let items = api.build().unwrap().to_string();
-        let listing: String = items.lines().filter(|line| !is_implied(line)).flat_map(|line| [line, "\n"]).collect();
+        let listing = normalize(&api.build().unwrap().to_string());
         let file = Path::new(ROOT).join(format!("crates/{name}/public-api.txt"));
         if std::env::var_os("REDRAFT_BLESS").is_some() {
             fs::write(&file, &listing).unwrap();
