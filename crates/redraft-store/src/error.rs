@@ -51,16 +51,6 @@ impl Error {
     pub(crate) fn changed(what: impl Display) -> Self {
         Self::new(ErrorKind::Changed, format!("{what} changed while it was being written"), "Try again.")
     }
-
-    /// Refuses data that a later release wrote.
-    pub(crate) fn check_format(format: u32, what: &str) -> Result<()> {
-        if format <= crate::FORMAT {
-            return Ok(());
-        }
-        let message =
-            format!("{what} has format {format}, and this Redraft reads up to {}; nothing was changed", crate::FORMAT);
-        Err(Self::new(ErrorKind::Corrupt, message, "Upgrade Redraft."))
-    }
 }
 
 impl Display for Error {

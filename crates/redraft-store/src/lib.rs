@@ -10,6 +10,7 @@
 mod check;
 mod disk;
 mod error;
+mod format;
 #[doc(hidden)]
 pub mod fuzzing;
 mod gc;
@@ -33,6 +34,7 @@ mod worktree;
 pub use check::{Checked, Problem};
 pub use disk::{Disk, Effect, RealDisk, Spot};
 pub use error::{Error, ErrorKind, Result};
+pub use format::Format;
 pub use gc::{Collection, Tally};
 pub use git::{Blob, Filters, Git, Head, Hooks, Index, IndexChange, Staged, blob_id, deflate};
 pub use history::History;
@@ -47,9 +49,6 @@ pub use session::{SessionRecord, SessionState, generated_name, shadow_ref};
 pub use step::{Flag, Merge, Step, StepKind};
 pub use store::{Locked, Store};
 pub use worktree::{Kind, WorkTree};
-
-/// The version of the stored format. Anything newer is refused.
-pub const FORMAT: u32 = 1;
 
 /// Seconds since 1970.
 pub fn now() -> i64 {

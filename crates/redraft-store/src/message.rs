@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::{Error, FORMAT, Key, Merge, Result, Step, path::unquote, printable};
+use crate::{Error, Format, Key, Merge, Result, Step, path::unquote, printable};
 
 const PREFIX: &str = "Redraft-";
 
@@ -15,7 +15,7 @@ pub(crate) fn format(step: &Step) -> String {
         let quoted = if value.is_empty() { "\"\"".into() } else { printable(value) };
         let _ = writeln!(out, "{PREFIX}{name}: {quoted}");
     };
-    trailer("Format", FORMAT.to_string().as_bytes());
+    trailer("Format", Format::Commit.newest().to_string().as_bytes());
     trailer("Step", step.number.to_string().as_bytes());
     trailer("Kind", serde_json::json!(step.kind).as_str().unwrap_or_default().as_bytes());
     for (name, value) in [("Tool", &step.tool), ("Actor", &step.actor), ("Turn", &step.turn)] {
@@ -49,7 +49,7 @@ pub fn parse(message: &str) -> Result<Option<Step>> {
         let bytes = unquote(value).ok_or_else(damaged)?;
         let text = bytes.to_string();
         match name {
-            "Format" => Error::check_format(*format.insert(text.parse().map_err(|_| damaged())?), "the session")?,
+            "Format" => Format::Commit.check(*format.insert(text.parse().map_err(|_| damaged())?))?,
             "Step" => step.number = text.parse::<u32>().map_err(|_| damaged())?.into(),
             "Kind" => step.kind = serde_json::from_value(Value::String(text)).map_err(|_| damaged())?,
             "Tool" => step.tool = Some(text),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, FORMAT, Git, Oid, Result, Store, TreeId, Update, error::Context, now, state::to_json};
+use crate::{Format, Git, Oid, Result, Store, TreeId, Update, error::Context, now, state::to_json};
 
 const SHADOW: &str = "refs/shadow/";
 /// Holds the lowest number that a generated name may have.
@@ -71,7 +71,7 @@ impl SessionRecord {
     pub fn new(tree: TreeId, base: Option<Oid>, branch: Option<String>) -> Self {
         let (id, started) = (format!("{:016x}", fastrand::u64(..)), now());
         Self {
-            format: FORMAT,
+            format: Format::Session.newest(),
             id,
             state: SessionState::Open,
             tree,
@@ -110,7 +110,7 @@ impl Store {
         let Some(bytes) = self.read_state(&session_file(name))? else { return Ok(None) };
         let path = self.state_path(&session_file(name));
         let Versioned { format } = serde_json::from_slice(&bytes).or_corrupt(path.display())?;
-        Error::check_format(format, "the session")?;
+        Format::Session.check(format)?;
         serde_json::from_slice(&bytes).or_corrupt(path.display())
     }
 

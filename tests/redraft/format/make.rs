@@ -80,7 +80,7 @@ fn answers(repo: &Repo) -> Value {
 #[test]
 #[ignore = "makes the fixture of a new format"]
 fn make_the_fixture() {
-    let file = fixture(redraft_store::FORMAT);
+    let file = fixture(redraft_store::Format::Journal.newest());
     assert!(!file.exists(), "a released format's fixture must never change");
     let repo = Repo::unborn(&[]);
     put_start(&repo);
@@ -104,7 +104,7 @@ fn make_the_fixture() {
     let pack =
         format!("tar --owner=0 --group=0 --numeric-owner --sort=name --mtime=@0 -C .. -czf '{}' .", file.display());
     shell(&repo, &pack);
-    repo.put(ANSWERS, format!("{:#}\n", answers(&unpack(redraft_store::FORMAT))));
+    repo.put(ANSWERS, format!("{:#}\n", answers(&unpack(redraft_store::Format::Journal.newest()))));
     shell(&repo, &pack);
     shell(&repo, "rm -rf .git");
 }

@@ -20,7 +20,7 @@ use std::collections::HashMap;
 pub use record::{RefMove, reencode};
 
 use crate::{
-    Bytes, Change, ErrorKind, FORMAT, Git, IndexChange, Locked, Node, Result, SessionRecord, Step, Version,
+    Bytes, Change, ErrorKind, Format, Git, IndexChange, Locked, Node, Result, SessionRecord, Step, Version,
     history::log_name, saved::private_name, state::to_json,
 };
 use record::{Keep, Record};
@@ -96,7 +96,7 @@ impl Locked<'_> {
         let private = private.into_iter().map(|(version, bytes)| (format!("redraft/{}", private_name(version)), bytes));
         let kept: Vec<(String, Bytes)> = objects.chain(private).collect();
         record.keep = kept.iter().map(|(path, bytes)| Keep { path: path.clone(), check: Version::of(bytes) }).collect();
-        record.format = FORMAT;
+        record.format = Format::Journal.newest();
         record.token = format!("{:016x}", fastrand::u64(..));
         record.tree = git.layout().tree_id();
         record.head = git.head()?.commit;

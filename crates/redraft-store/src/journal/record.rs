@@ -4,7 +4,7 @@ use std::io::Read;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Effect, Error, IndexChange, Oid, Result, Store, TreeId, Version, error::Context, state::to_json};
+use crate::{Change, Effect, Format, IndexChange, Oid, Result, Store, TreeId, Version, error::Context, state::to_json};
 
 /// A record starts with one of these. Flipping that byte closes it.
 const OPEN: u8 = b'+';
@@ -69,10 +69,8 @@ impl Record {
             return Ok(None);
         };
         let value: serde_json::Value = serde_json::from_str(json).or_corrupt("the journal")?;
-        Error::check_format(
-            value["format"].as_u64().and_then(|format| format.try_into().ok()).unwrap_or(u32::MAX),
-            "the journal",
-        )?;
+        Format::Journal
+            .check(value["format"].as_u64().and_then(|format| format.try_into().ok()).unwrap_or(u32::MAX))?;
         serde_json::from_value(value).map(Some).or_corrupt("the journal")
     }
 }
