@@ -10,7 +10,7 @@ use std::{
 
 use redraft::{
     Durability, Gc, Options, Restore, Session, Squash, Undo, Workspace,
-    unstable::{self, Disk, Effect, RealDisk, Spot, observe},
+    unstable::{self, ConfinedPath, Disk, Effect, RealDisk, observe},
 };
 use serde_json::{Value, json};
 
@@ -202,8 +202,8 @@ impl Disk for Dying {
         if done.len() > self.0 { Err(io::Error::other("killed")) } else { RealDisk.apply(effect) }
     }
 
-    fn open(&self, spot: &Spot) -> io::Result<fs::File> {
-        RealDisk.open(spot)
+    fn open(&self, place: &ConfinedPath) -> io::Result<fs::File> {
+        RealDisk.open(place)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Redraft's policy: a pure judgement of paths, contents and sizes.
 //!
-//! A [`Policy`] is the defaults plus a `redraft.toml`. Each check either passes or gives a [`Refusal`] that names its
+//! A [`Policy`] is the defaults plus a `redraft.toml`. Each check either passes or gives a [`Violation`] that names its
 //! [`Rule`]. Some refusals only ask for approval, which the caller may have. Paths arrive with their links resolved.
 //!
 //! This crate is internal to Redraft and has no stable API.
@@ -12,4 +12,4 @@ mod names;
 mod rules;
 
 pub use config::{Approval, Limits, Policy, Retention};
-pub use rules::{Access, Refusal, Rule};
+pub use rules::{Access, Rule, Violation};

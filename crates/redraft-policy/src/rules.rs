@@ -88,14 +88,14 @@ impl Rule {
 
 /// A request that the policy does not pass as it stands. It never holds file content.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Refusal {
+pub struct Violation {
     /// The check that failed.
     pub rule: Rule,
     /// What is wrong, to follow the path in a sentence.
     pub reason: String,
 }
 
-impl Refusal {
+impl Violation {
     /// A refusal by `rule`.
     pub fn new(rule: Rule, reason: impl Into<String>) -> Self {
         Self { rule, reason: reason.into() }
@@ -119,53 +119,53 @@ impl Refusal {
 
 impl Policy {
     /// Refuses a repository's own data.
-    pub fn check_place(path: &[u8]) -> Result<(), Refusal> {
+    pub fn check_place(path: &[u8]) -> Result<(), Violation> {
         if names::is_repository_data(path) {
-            return Err(Refusal::new(Rule::Protected, "is part of a repository's own data"));
+            return Err(Violation::new(Rule::Protected, "is part of a repository's own data"));
         }
         Ok(())
     }
 
     /// The rules that no approval lifts. `path` is relative to the folder of `redraft.toml`.
-    pub fn check_forbidden(&self, path: &[u8], access: Access) -> Result<(), Refusal> {
+    pub fn check_forbidden(&self, path: &[u8], access: Access) -> Result<(), Violation> {
         Self::check_place(path)?;
         if access != Access::Read && names::is_policy_file(path) {
-            return Err(Refusal::new(Rule::Protected, "holds the policy itself"));
+            return Err(Violation::new(Rule::Protected, "holds the policy itself"));
         }
         match self.paths.deny.find(path) {
-            Some(pattern) => Err(Refusal::new(Rule::Deny, format!("is denied by the pattern {pattern:?}"))),
+            Some(pattern) => Err(Violation::new(Rule::Deny, format!("is denied by the pattern {pattern:?}"))),
             None => Ok(()),
         }
     }
 
     /// Dependency and cache directories, unless `paths.allow` covers the path.
-    pub fn check_excluded(&self, path: &[u8]) -> Result<(), Refusal> {
+    pub fn check_excluded(&self, path: &[u8]) -> Result<(), Violation> {
         match names::excluded_component(path) {
             Some(name) if self.paths.allow.find(path).is_none() => {
-                Err(Refusal::new(Rule::Excluded, format!("is in {name}, which tools generate")))
+                Err(Violation::new(Rule::Excluded, format!("is in {name}, which tools generate")))
             }
             _ => Ok(()),
         }
     }
 
     /// The rules that approval lifts.
-    pub fn check_sensitive(&self, path: &[u8], access: Access) -> Result<(), Refusal> {
+    pub fn check_sensitive(&self, path: &[u8], access: Access) -> Result<(), Violation> {
         if access == Access::Restore {
             return Ok(());
         }
         if self.is_secret(path) {
-            return Err(Refusal::secret());
+            return Err(Violation::secret());
         }
         if access == Access::Read || self.paths.allow.find(path).is_some() {
             return Ok(());
         }
         if let Some(pattern) = self.paths.ask.find(path) {
-            return Err(Refusal::new(Rule::Ask, format!("needs approval by the pattern {pattern:?}")));
+            return Err(Violation::new(Rule::Ask, format!("needs approval by the pattern {pattern:?}")));
         }
         match (self.approval, access) {
-            (Approval::Changes, _) => Err(Refusal::new(Rule::Approval, "needs approval, as every change does here")),
+            (Approval::Changes, _) => Err(Violation::new(Rule::Approval, "needs approval, as every change does here")),
             (Approval::Removals, Access::Remove) => {
-                Err(Refusal::new(Rule::Approval, "needs approval, as every removal does here"))
+                Err(Violation::new(Rule::Approval, "needs approval, as every removal does here"))
             }
             _ => Ok(()),
         }

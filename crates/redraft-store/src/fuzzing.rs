@@ -1,6 +1,6 @@
 //! Entry points for `fuzz/`.
 
-use crate::{Key, Step};
+use crate::{RepoPath, Step};
 pub use crate::{journal::reencode as journal_record, message::parse as parse_message};
 
 /// The commit message of `step`.
@@ -9,8 +9,8 @@ pub fn format_message(step: &Step) -> String {
 }
 
 /// The key of these stored bytes, if they are a plain path.
-pub fn key(bytes: &[u8]) -> Option<Key> {
-    Key::from_bytes(bytes)
+pub fn key(bytes: &[u8]) -> Option<RepoPath> {
+    RepoPath::from_bytes(bytes)
 }
 
 /// The reverse of [`crate::printable`].

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    Error, ErrorKind, Key, Result, Version,
+    Error, ErrorKind, RepoPath, Result, Version,
     error::{Context, optional},
 };
 
@@ -73,7 +73,7 @@ impl Layout {
     }
 
     /// A name for a file that is kept about `path` in this work tree. It stays the same if the repository is moved.
-    pub fn name_for(&self, path: &Key) -> String {
+    pub fn name_for(&self, path: &RepoPath) -> String {
         Version::name_for(&[self.tree_id().unwrap_or_default().as_bytes(), b"\0", path.bytes()].concat())
     }
 

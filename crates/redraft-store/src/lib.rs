@@ -32,7 +32,7 @@ mod store;
 mod worktree;
 
 pub use check::{Checked, Problem};
-pub use disk::{Disk, Effect, RealDisk, Spot};
+pub use disk::{ConfinedPath, Disk, Effect, RealDisk};
 pub use error::{Error, ErrorKind, Result};
 pub use format::Format;
 pub use gc::{Collection, Tally};
@@ -42,7 +42,7 @@ pub use ids::{Oid, Version};
 pub use journal::{RefMove, Update};
 pub use layout::{Layout, TreeId};
 pub use node::{Bytes, DIR_MODE, FILE_MODE, Node};
-pub use path::{Key, printable, printable_name};
+pub use path::{RepoPath, printable, printable_name};
 pub use saved::{Change, Content, Privacy, Saved};
 pub use scan::{Coverage, Entry, Skip, Snapshot, State, View};
 pub use session::{SessionRecord, SessionState, generated_name, shadow_ref};

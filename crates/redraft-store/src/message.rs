@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::{Error, Format, Key, Merge, Result, Step, path::unquote, printable};
+use crate::{Error, Format, Merge, RepoPath, Result, Step, path::unquote, printable};
 
 const PREFIX: &str = "Redraft-";
 
@@ -60,7 +60,7 @@ pub fn parse(message: &str) -> Result<Option<Step>> {
                     text.split_once('-').and_then(|(first, last)| Some(first.parse().ok()?..=last.parse().ok()?));
                 step.reverses = Some(range.ok_or_else(damaged)?);
             }
-            "Only" => step.only.push(Key::from_bytes(&bytes).ok_or_else(damaged)?),
+            "Only" => step.only.push(RepoPath::from_bytes(&bytes).ok_or_else(damaged)?),
             "Merger" => step.merges.push(Merge { merger: text, repairs: Vec::new() }),
             "Repair" => step.merges.last_mut().ok_or_else(damaged)?.repairs.push(text),
             "Observed" => step.observed = true,

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 /// Its parts are joined by `/`, and a directory sorts before all that is in it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Key(BString);
+pub struct RepoPath(BString);
 
-impl Key {
+impl RepoPath {
     /// The key of the resolved, absolute `path`. That of `top` itself is empty.
     pub fn new(top: &Path, path: &Path) -> Self {
         let bytes = path.strip_prefix(top).unwrap_or(path).as_os_str().as_encoded_bytes();
@@ -77,19 +77,19 @@ impl Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for RepoPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&printable(&self.0))
     }
 }
 
-impl From<Key> for String {
-    fn from(key: Key) -> Self {
+impl From<RepoPath> for String {
+    fn from(key: RepoPath) -> Self {
         key.to_string()
     }
 }
 
-impl TryFrom<String> for Key {
+impl TryFrom<String> for RepoPath {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use crate::{Blob, Bytes, Error, Key, Locked, Node, Oid, Result, Version};
+use crate::{Blob, Bytes, Error, Locked, Node, Oid, RepoPath, Result, Version};
 
 /// A node whose content is in Git or in the private store.
 pub type Saved = Node<Content>;
@@ -122,7 +122,7 @@ impl From<Blob> for Saved {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     /// The path.
-    pub path: Key,
+    pub path: RepoPath,
     /// What it held.
     pub before: Saved,
     /// What it then held.

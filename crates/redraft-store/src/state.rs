@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Effect, Result, Spot, Store,
+    ConfinedPath, Effect, Result, Store,
     error::{Context, optional},
 };
 
@@ -23,7 +23,7 @@ impl Store {
     }
 
     pub(crate) fn open_file(&self, path: &Path) -> Result<Option<std::fs::File>> {
-        optional(self.disk().open(&Spot::trusted(path))).doing(format_args!("read {}", path.display()))
+        optional(self.disk().open(&ConfinedPath::trusted(path))).doing(format_args!("read {}", path.display()))
     }
 
     pub(crate) fn read_file(&self, path: &Path) -> Result<Option<Vec<u8>>> {

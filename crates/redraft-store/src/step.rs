@@ -2,7 +2,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Key, Oid};
+use crate::{Change, Oid, RepoPath};
 
 /// What made a step.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ pub struct Merge {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flag {
     /// The path.
-    pub path: Key,
+    pub path: RepoPath,
     /// The rule's name.
     pub rule: String,
 }
@@ -72,7 +72,7 @@ pub struct Step {
     pub reverses: Option<RangeInclusive<u64>>,
     /// The paths that it took back, if not all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub only: Vec<Key>,
+    pub only: Vec<RepoPath>,
     /// Its lazy edits.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub merges: Vec<Merge>,

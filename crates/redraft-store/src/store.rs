@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    Disk, Effect, Error, ErrorKind, Git, Layout, Result, Spot, WorkTree,
+    ConfinedPath, Disk, Effect, Error, ErrorKind, Git, Layout, Result, WorkTree,
     error::{Context, optional},
     git::Repository,
     lock::Held,
@@ -144,7 +144,7 @@ impl Store {
         self.apply(Effect::Write(&config, Some(0), CONFIG.as_bytes(), 0o666))?;
         self.apply(Effect::Write(&head, Some(0), b"ref: refs/heads/main\n", 0o666))?;
         self.sync([config, head.clone(), dir.join(".gitignore"), dir.join("refs"), dir.clone()])?;
-        self.apply(Effect::Rename(&head, &Spot::trusted(&dir.join("HEAD"))))
+        self.apply(Effect::Rename(&head, &ConfinedPath::trusted(&dir.join("HEAD"))))
     }
 
     /// What recovery has had to report since the last call.
@@ -175,12 +175,12 @@ impl Store {
 
     /// Whether the directory had to be made.
     pub(crate) fn make_dir(&self, path: &Path, mode: u32) -> Result<bool> {
-        self.attempt(Effect::MakeDir(&Spot::trusted(path), mode), &[std::io::ErrorKind::AlreadyExists])
+        self.attempt(Effect::MakeDir(&ConfinedPath::trusted(path), mode), &[std::io::ErrorKind::AlreadyExists])
     }
 
     /// Deletes one of Git's or Redraft's files, if it is there.
     pub(crate) fn remove(&self, path: &Path) -> Result<()> {
-        self.attempt(Effect::Remove(&Spot::trusted(path)), &[std::io::ErrorKind::NotFound]).map(drop)
+        self.attempt(Effect::Remove(&ConfinedPath::trusted(path)), &[std::io::ErrorKind::NotFound]).map(drop)
     }
 
     pub(crate) fn sync(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {

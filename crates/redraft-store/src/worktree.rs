@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    Bytes, Disk, Error, ErrorKind, Key, Node, Result, Spot,
+    Bytes, ConfinedPath, Disk, Error, ErrorKind, Node, RepoPath, Result,
     error::{Context, optional},
 };
 
@@ -33,16 +33,20 @@ pub struct WorkTree<'a> {
 
 impl WorkTree<'_> {
     /// The absolute path of `key`.
-    pub fn path(&self, key: &Key) -> PathBuf {
+    pub fn path(&self, key: &RepoPath) -> PathBuf {
         self.top.join(key.to_path())
     }
 
-    pub(crate) fn spot(&self, key: &Key) -> Spot {
-        if key.is_outside() { Spot::trusted(&key.to_path()) } else { Spot::new(self.top, key.to_path()) }
+    pub(crate) fn confined(&self, key: &RepoPath) -> ConfinedPath {
+        if key.is_outside() {
+            ConfinedPath::trusted(&key.to_path())
+        } else {
+            ConfinedPath::new(self.top, key.to_path())
+        }
     }
 
     /// What the system says of `key` itself.
-    pub fn metadata(&self, key: &Key) -> Result<Option<Metadata>> {
+    pub fn metadata(&self, key: &RepoPath) -> Result<Option<Metadata>> {
         match optional(fs::symlink_metadata(self.path(key))) {
             Err(error)
                 if matches!(error.kind(), std::io::ErrorKind::InvalidFilename | std::io::ErrorKind::InvalidInput) =>
@@ -58,7 +62,7 @@ impl WorkTree<'_> {
     }
 
     /// What is at `key`.
-    pub fn kind(&self, key: &Key) -> Result<Kind> {
+    pub fn kind(&self, key: &RepoPath) -> Result<Kind> {
         Ok(match self.metadata(key)? {
             None => Kind::Absent,
             Some(found) if found.is_dir() => Kind::Dir,
@@ -67,13 +71,13 @@ impl WorkTree<'_> {
         })
     }
 
-    fn link_target(&self, key: &Key) -> Result<PathBuf> {
+    fn link_target(&self, key: &RepoPath) -> Result<PathBuf> {
         fs::read_link(self.path(key)).doing(format_args!("read the link {key}"))
     }
 
     /// What `key` holds, taken literally: below a link or a file there is nothing.
     /// A file of more than `limit` bytes is refused before it is read.
-    pub fn read(&self, key: &Key, limit: u64) -> Result<Node> {
+    pub fn read(&self, key: &RepoPath, limit: u64) -> Result<Node> {
         let Some(found) = self.metadata(key)? else { return Ok(Node::Absent) };
         for parent in key.parents() {
             if self.kind(&parent)? != Kind::Dir {
@@ -96,16 +100,16 @@ impl WorkTree<'_> {
     }
 
     /// Opens the ordinary file at `key`.
-    pub fn open(&self, key: &Key) -> Result<File> {
+    pub fn open(&self, key: &RepoPath) -> Result<File> {
         if self.metadata(key)?.is_some_and(|found| !found.is_file()) {
             let message = format!("{key} is a pipe, socket or device, which Redraft cannot read or save");
             return Err(Error::new(ErrorKind::Invalid, message, "Move or delete it by hand."));
         }
-        self.disk.open(&self.spot(key)).doing(format_args!("read {key}"))
+        self.disk.open(&self.confined(key)).doing(format_args!("read {key}"))
     }
 
     /// The paths in the directory `key`, in no order.
-    pub fn children(&self, key: &Key) -> Result<impl Iterator<Item = Result<Key>> + use<>> {
+    pub fn children(&self, key: &RepoPath) -> Result<impl Iterator<Item = Result<RepoPath>> + use<>> {
         let entries = optional(fs::read_dir(self.path(key))).doing(format_args!("list {key}"))?;
         let dir = key.clone();
         Ok(entries
@@ -115,7 +119,7 @@ impl WorkTree<'_> {
     }
 
     /// Whether the file at `key` has other names.
-    pub fn is_hard_linked(&self, key: &Key) -> Result<bool> {
+    pub fn is_hard_linked(&self, key: &RepoPath) -> Result<bool> {
         Ok(self.metadata(key)?.is_some_and(|found| found.is_file() && names(&found) > 1))
     }
 }

@@ -1,6 +1,6 @@
 //! Three-way merges of whole paths: kind, mode and content.
 
-use redraft_store::{Blob, Filters, Key, Node};
+use redraft_store::{Blob, Filters, Node, RepoPath};
 use redraft_text::three_way::{self, pick};
 
 use crate::Result;
@@ -27,7 +27,7 @@ pub(crate) fn merge(base: &Node, ours: &Node, theirs: &Node) -> Option<Node> {
 /// was saved, so if they collide, they are compared again as Git would store them.
 pub(crate) fn merge_checked_out(
     filters: &mut Filters<'_>,
-    path: &Key,
+    path: &RepoPath,
     [base, ours, theirs]: [&Node; 3],
 ) -> Result<Option<Node>> {
     if let merged @ Some(_) = merge(base, ours, theirs) {

@@ -1,7 +1,7 @@
 use std::fmt;
 
-use redraft_policy::{Refusal, Rule};
-use redraft_store::{ErrorKind, Key, Version};
+use redraft_policy::{Rule, Violation};
+use redraft_store::{ErrorKind, RepoPath, Version};
 use redraft_text::TextError;
 use serde::Serialize;
 
@@ -126,7 +126,7 @@ pub(crate) struct Details {
     pub replan: bool,
     /// The file and version that a stale request rested on.
     #[serde(skip)]
-    pub expected: Option<(Key, Version)>,
+    pub expected: Option<(RepoPath, Version)>,
 }
 
 impl Error {
@@ -165,8 +165,8 @@ impl Error {
         Self::new(Code::NotFound, format!("{path} does not exist"), "Check the path, or create the file first.")
     }
 
-    pub(crate) fn refused(subject: impl fmt::Display, refusal: Refusal) -> Self {
-        let Refusal { rule, reason } = refusal;
+    pub(crate) fn refused(subject: impl fmt::Display, refusal: Violation) -> Self {
+        let Violation { rule, reason } = refusal;
         let code = match rule {
             Rule::Containment => Code::OutsideWorkspace,
             Rule::Protected | Rule::Deny => Code::Protected,
@@ -186,10 +186,10 @@ impl Error {
     pub(crate) fn text(path: impl fmt::Display, error: TextError) -> Self {
         let message = format!("{path}: {error}");
         match error {
-            TextError::Binary => Self::refused(path, Refusal::new(Rule::Binary, "is binary")),
+            TextError::Binary => Self::refused(path, Violation::new(Rule::Binary, "is binary")),
             TextError::TooLarge { bytes } => {
                 let reason = format!("would have {bytes} bytes, which is past the limit");
-                Self::refused(path, Refusal::new(Rule::Limit(crate::plan::FILE_BYTES), reason))
+                Self::refused(path, Violation::new(Rule::Limit(crate::plan::FILE_BYTES), reason))
             }
             TextError::NotUnicode { .. } => {
                 Self::invalid(message, "Use only ASCII in the edit, or convert the file to UTF-8 first.")

@@ -3,7 +3,7 @@
 use redraft_store::Collection;
 use serde::Serialize;
 
-use crate::{Result, Session, Workspace, plan::Gate};
+use crate::{Result, Session, Workspace, plan::PolicyGate};
 
 /// `redraft.toml` comes with a clone, so it cannot have history expire sooner than this.
 const FEWEST_DAYS: u32 = 7;
@@ -74,9 +74,9 @@ impl Workspace {
             Some(days) => days,
             None => {
                 // Expiry covers every work tree's sessions, so the longest of their settings holds.
-                let mut days = Gate::load(&self.current_session())?.keep_days();
+                let mut days = PolicyGate::load(&self.current_session())?.keep_days();
                 for other in self.store().layout().all_trees()?.into_iter().skip(1) {
-                    days = days.max(Gate::load(&Self::open(other.top)?.current_session())?.keep_days());
+                    days = days.max(PolicyGate::load(&Self::open(other.top)?.current_session())?.keep_days());
                 }
                 if days < FEWEST_DAYS {
                     warnings.push(format!(

@@ -21,7 +21,7 @@ pub(crate) fn check_name(name: &str) -> Result<()> {
 
 /// A session's record and branch, as they are stored.
 #[derive(Clone)]
-pub(crate) struct Line {
+pub(crate) struct StoredSession {
     pub name: String,
     pub record: SessionRecord,
     /// Where the shadow branch is, if it exists.
@@ -30,7 +30,7 @@ pub(crate) struct Line {
     pub is_new: bool,
 }
 
-impl Line {
+impl StoredSession {
     pub fn load(store: &Store, git: &Git, name: &str) -> Result<Option<Self>> {
         let tip = git.read_ref(&shadow_ref(name))?;
         let record = match (store.session(name)?, tip) {
@@ -210,11 +210,11 @@ impl Session {
     }
 
     /// The open session that an edit goes to, or the new one that it would start.
-    pub(crate) fn line_to_write(&self, git: &Git) -> Result<Line> {
+    pub(crate) fn line_to_write(&self, git: &Git) -> Result<StoredSession> {
         let name = self.name_to_write(Some(git))?;
-        match Line::load(self.workspace.store(), git, &name)? {
+        match StoredSession::load(self.workspace.store(), git, &name)? {
             Some(line) if line.is_open() => Ok(line),
-            _ => Line::fork(git, name),
+            _ => StoredSession::fork(git, name),
         }
     }
 
@@ -229,7 +229,7 @@ impl Session {
     }
 
     /// The session to look at or to undo in, with the lock; `None` if it has not started.
-    pub(crate) fn find(&self) -> Result<Option<(Locked<'_>, Line)>> {
+    pub(crate) fn find(&self) -> Result<Option<(Locked<'_>, StoredSession)>> {
         let store = self.workspace.store();
         // Looking at a repository that Redraft never wrote to should leave no trace in it.
         let branch_only = |name: &String| store.git().and_then(|git| git.read_ref(&shadow_ref(name))).ok().flatten();
@@ -238,12 +238,12 @@ impl Session {
         }
         let locked = store.lock()?;
         let name = self.name_to_look_at()?;
-        let line = name.map(|name| Line::load(store, locked.git(), &name)).transpose()?.flatten();
+        let line = name.map(|name| StoredSession::load(store, locked.git(), &name)).transpose()?.flatten();
         Ok(line.map(|line| (locked, line)))
     }
 
     /// Like [`Self::find`], where a session that has not started is an error.
-    pub(crate) fn require(&self) -> Result<(Locked<'_>, Line)> {
+    pub(crate) fn require(&self) -> Result<(Locked<'_>, StoredSession)> {
         self.find()?.ok_or_else(|| self.not_started(Code::NotFound))
     }
 

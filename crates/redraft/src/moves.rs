@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use redraft_store::{Change, Key, Node, Step};
+use redraft_store::{Change, Node, RepoPath, Step};
 use redraft_text::diff;
 
 /// The source of each moved file, by the step's number and the new path.
-pub(crate) struct Moves<'a>(HashMap<(u64, &'a Key), &'a Change>);
+pub(crate) struct Moves<'a>(HashMap<(u64, &'a RepoPath), &'a Change>);
 
 fn backwards(change: &Change) -> impl Iterator<Item = &u8> {
     change.path.bytes().iter().rev()
@@ -82,7 +82,7 @@ mod tests {
     #[test]
     fn each_of_many_equal_files_is_traced_to_its_own_old_path() {
         let file = Node::File(0o644, Content::Private { version: Version::of(b""), why: Privacy::Ignored });
-        let key = |top, number| Key::try_from(format!("{top}/{number}/__init__.py")).unwrap();
+        let key = |top, number| RepoPath::try_from(format!("{top}/{number}/__init__.py")).unwrap();
         let new = (0..20_000).map(|at| Change { path: key("new", at), before: Node::Absent, after: file.clone() });
         let old = (0..20_000).map(|at| Change { path: key("old", at), before: file.clone(), after: Node::Absent });
         let steps = [Step { changes: new.chain(old).collect(), ..Step::default() }];

@@ -3,22 +3,22 @@
 use std::collections::HashMap;
 
 use bstr::ByteSlice;
-use redraft_store::{ErrorKind, Filters, Key, Layout, Locked, Node, Oid, SessionState, Step};
+use redraft_store::{ErrorKind, Filters, Layout, Locked, Node, Oid, RepoPath, SessionState, Step};
 use redraft_text::{Document, diff};
 
 use crate::{
     Diff, Result,
     combine::merge,
-    line::Line,
+    line::StoredSession,
     moves::Removed,
-    plan::{Gate, Planned},
-    undo::trail::{Trail, trails},
-    write::Sorter,
+    plan::{PlannedChange, PolicyGate},
+    undo::trail::{FileHistory, trails},
+    write::PrivacyJudge,
 };
 
 /// One file's net change, as the work tree would hold both sides.
-pub(crate) struct Net<'a> {
-    pub trail: Trail<'a>,
+pub(crate) struct NetChange<'a> {
+    pub trail: FileHistory<'a>,
     pub old: Node,
     pub new: Node,
     /// Set where other work overlaps the session's. The two sides are then the own steps replayed on the base.
@@ -26,14 +26,14 @@ pub(crate) struct Net<'a> {
     /// What the file holds now, if the session is open.
     pub on_disk: Option<Node>,
     /// Where a new file was moved from, and what a rollback would put there.
-    pub source: Option<(&'a Key, Node)>,
+    pub source: Option<(&'a RepoPath, Node)>,
 }
 
 fn file_only(node: Node) -> Node {
     if node.is_dir() { Node::Absent } else { node }
 }
 
-fn read(locked: &Locked<'_>, gate: &Gate, layout: &Layout, path: &Key) -> Result<Node> {
+fn read(locked: &Locked<'_>, gate: &PolicyGate, layout: &Layout, path: &RepoPath) -> Result<Node> {
     let limit = gate.limits().file_bytes.max(gate.limits().change_bytes);
     match locked.store().work_tree_of(layout).read(path, limit) {
         // Whatever is there now, the session did not write it.
@@ -65,7 +65,7 @@ fn leave_out(sides: [Node; 2], [theirs, committed]: &[Node; 2]) -> [Node; 2] {
     }
 }
 
-impl Line {
+impl StoredSession {
     /// The work tree whose files show the session's state, unless it is closed or that tree is gone.
     pub(crate) fn live_tree(&self, locked: &Locked<'_>) -> Result<Option<Layout>> {
         Ok(if self.is_open() { locked.store().layout().sibling(&self.record.tree)? } else { None })
@@ -85,10 +85,10 @@ impl Line {
     pub(crate) fn net_change<'a>(
         &self,
         locked: &Locked<'_>,
-        gate: &Gate,
+        gate: &PolicyGate,
         steps: &'a [Step],
         target: Option<Oid>,
-    ) -> Result<Vec<Net<'a>>> {
+    ) -> Result<Vec<NetChange<'a>>> {
         let (git, live) = (locked.git(), self.live_tree(locked)?);
         let (mut filters, base) = (git.filters()?, git.tree_of(self.record.base)?);
         let checked_out = |filters: &mut Filters<'_>, tree, path| -> Result<Node> {
@@ -135,7 +135,7 @@ impl Line {
             };
             let (old, new, on_disk) = (file_only(old), file_only(new), on_disk.map(file_only));
             if old != new {
-                changes.push(Net { trail, old, new, entangled, on_disk, source: None });
+                changes.push(NetChange { trail, old, new, entangled, on_disk, source: None });
             }
         }
         let gone: HashMap<_, _> =
@@ -163,18 +163,18 @@ impl Line {
     }
 
     /// The net change for people and for `git apply`: as Git would store the files.
-    pub(crate) fn net_diff(&self, locked: &Locked<'_>, gate: &Gate) -> Result<Diff> {
+    pub(crate) fn net_diff(&self, locked: &Locked<'_>, gate: &PolicyGate) -> Result<Diff> {
         let (git, steps) = (locked.git(), self.all_steps(locked)?);
         let changes = self.net_change(locked, gate, &steps, None)?;
         let mut sorter = match self.record.state {
-            SessionState::Fetched => Sorter::against(gate, git, vec![self.record.base])?,
-            _ => Sorter::new(gate, git, self)?,
+            SessionState::Fetched => PrivacyJudge::against(gate, git, vec![self.record.base])?,
+            _ => PrivacyJudge::new(gate, git, self)?,
         };
         let mut files = Vec::new();
-        for Net { trail, old, new, entangled, .. } in changes {
+        for NetChange { trail, old, new, entangled, .. } in changes {
             let privacy = trail.privacy().filter(|why| *why != redraft_store::Privacy::Credential);
-            let mut change = Planned { path: trail.path.clone(), before: old, after: new, privacy };
-            let why = Sorter::judge(gate, Some(&mut sorter), &change)?;
+            let mut change = PlannedChange { path: trail.path.clone(), before: old, after: new, privacy };
+            let why = PrivacyJudge::judge(gate, Some(&mut sorter), &change)?;
             if why.is_none() {
                 let tracked = git.entry(sorter.first_tree(), trail.path)?;
                 change.before = sorter.filters.clean(trail.path, &change.before, &tracked)?;

@@ -1,13 +1,13 @@
 use std::path::Path;
 
 use redraft_policy::Access;
-use redraft_store::{Key, Node, Version};
+use redraft_store::{Node, RepoPath, Version};
 use redraft_text::Document;
 
 use crate::{
     Error, Result, Session,
     plan::{Draft, Links, READ_BYTES},
-    write::Sorter,
+    write::PrivacyJudge,
 };
 
 /// A file that was read.
@@ -50,7 +50,7 @@ impl Session {
         self.transaction().read(path)
     }
 
-    pub(crate) fn read_in(&self, draft: &mut Draft, path: &Path) -> Result<(Key, Version, Contents)> {
+    pub(crate) fn read_in(&self, draft: &mut Draft, path: &Path) -> Result<(RepoPath, Version, Contents)> {
         let key = draft.resolve(path, Links::Follow, Access::Read)?;
         let bytes = match draft.files.peek(&key, (READ_BYTES, draft.gate.limits().read_bytes))? {
             Node::File(_, bytes) => bytes,
@@ -67,14 +67,14 @@ impl Session {
     }
 
     /// Asks for approval to show `bytes` of the file at `key` if they hold a credential that Git does not have.
-    pub(crate) fn check_readable(&self, draft: &Draft, key: &Key, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn check_readable(&self, draft: &Draft, key: &RepoPath, bytes: &[u8]) -> Result<()> {
         let (gate, store) = (&draft.gate, self.workspace.store());
         let committed = || {
             if !store.has_repository() {
                 return Ok(Vec::new());
             }
             let git = store.git()?;
-            Sorter::new(gate, &git, &self.line_to_write(&git)?)?.committed_versions(key)
+            PrivacyJudge::new(gate, &git, &self.line_to_write(&git)?)?.committed_versions(key)
         };
         gate.check_credential(key, "holds", gate.new_credential(key, bytes, committed)?)
     }

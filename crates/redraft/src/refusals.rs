@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Error, Result, Session, line::Line, report::now};
+use crate::{Code, Error, Result, Session, line::StoredSession, report::now};
 
 /// Refusals from before a session's first step count as its own if they are this recent.
 const LEAD_SECONDS: i64 = 3600;
@@ -25,7 +25,7 @@ pub struct Refusal {
     pub turn: Option<String>,
 }
 
-fn own_list(line: &Line) -> String {
+fn own_list(line: &StoredSession) -> String {
     format!("refusals/{}", line.record.id)
 }
 
@@ -34,7 +34,7 @@ fn early_list(name: &str) -> String {
 }
 
 impl Session {
-    pub(crate) fn refusals_of(&self, line: &Line) -> Result<Vec<Refusal>> {
+    pub(crate) fn refusals_of(&self, line: &StoredSession) -> Result<Vec<Refusal>> {
         let (store, started) = (self.workspace.store(), line.record.started);
         let mut refusals: Vec<Refusal> = store.recall_all(&early_list(&line.name))?;
         refusals.retain(|refusal| (started - LEAD_SECONDS..=started).contains(&refusal.time));

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use redraft_store::{Key, Locked, Step, Update, Version};
+use redraft_store::{Locked, RepoPath, Step, Update, Version};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     Error, Result, Session,
-    plan::Gate,
+    plan::PolicyGate,
     report::{Landed, Outcome},
 };
 
@@ -130,7 +130,7 @@ impl Request {
         // From the top of the work tree, so that it is the same from any root and after the repository has moved.
         let (root, top) = (session.workspace.root(), &session.workspace.store().layout().top);
         let keys: Vec<_> =
-            paths.iter().map(|path| Key::new(top, &root.join(path).components().collect::<PathBuf>())).collect();
+            paths.iter().map(|path| RepoPath::new(top, &root.join(path).components().collect::<PathBuf>())).collect();
         let paths = keys.iter().map(|key| &**key.bytes());
         for part in [name.as_bytes()].into_iter().chain(paths).chain(rest.iter().copied()) {
             self.fingerprint.update(&(part.len() as u64).to_le_bytes()).update(part);
@@ -168,7 +168,7 @@ impl Request {
     /// What the request returned the first time, if this is not the first.
     pub fn first_result(&self, session: &Session, locked: Option<&Locked<'_>>) -> Result<Option<Outcome>> {
         let Some(OfStep { session: name, step, warnings }) = self.first(session)? else { return Ok(None) };
-        let diff = |locked: &Locked<'_>| Gate::load(session)?.diff_of_step(locked, &step);
+        let diff = |locked: &Locked<'_>| PolicyGate::load(session)?.diff_of_step(locked, &step);
         let diff = locked.map_or_else(|| diff(&session.workspace.store().lock()?), diff)?;
         Ok(Some(Outcome::new(name, &step, diff, warnings)))
     }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use redraft_policy::Access;
-use redraft_store::{Key, Node, Saved, Version};
+use redraft_store::{Node, RepoPath, Saved, Version};
 
 use crate::{
     Result, Session,
@@ -28,13 +28,13 @@ impl Unsaved {
 }
 
 impl Session {
-    fn view_file(&self, session: Option<&str>, key: &Key) -> Result<String> {
+    fn view_file(&self, session: Option<&str>, key: &RepoPath) -> Result<String> {
         let session = session.map_or_else(|| self.name_to_write(None), |name| Ok(name.into()))?;
         Ok(format!("seen/{session}/{}", self.workspace.store().layout().name_for(key)))
     }
 
     /// Notes what a tool has seen of `key`. `session` is given where the lock is held.
-    pub(crate) fn remember_view(&self, session: Option<&str>, key: &Key, version: Option<Version>) {
+    pub(crate) fn remember_view(&self, session: Option<&str>, key: &RepoPath, version: Option<Version>) {
         if !self.tracks_views || self.dry_run {
             return;
         }
@@ -67,7 +67,7 @@ impl Session {
     }
 
     /// The lines that differ between the version `expected` and the disk, if that version is on record.
-    pub(crate) fn changes_since(&self, key: &Key, expected: Version) -> Result<Option<String>> {
+    pub(crate) fn changes_since(&self, key: &RepoPath, expected: Version) -> Result<Option<String>> {
         let Some(old) = self.find_version(key, expected)? else { return Ok(None) };
         let draft = Draft::new(self)?;
         let new = draft.files.peek(key, (READ_BYTES, draft.gate.limits().read_bytes))?;
@@ -79,7 +79,7 @@ impl Session {
         Ok(Some(shown + if lines.next().is_some() { "\n..." } else { "" }).filter(|shown| !shown.is_empty()))
     }
 
-    fn find_version(&self, key: &Key, version: Version) -> Result<Option<Node>> {
+    fn find_version(&self, key: &RepoPath, version: Version) -> Result<Option<Node>> {
         let is_it = |saved: &&Saved| saved.content().is_some_and(|content| content.version() == Some(version));
         if let Some((locked, line)) = self.find()? {
             for step in line.history(&locked)?.take(STEPS_SEARCHED) {

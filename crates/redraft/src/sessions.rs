@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::{
     Code, Error, Result, Session, Workspace,
-    line::{Line, next_name},
+    line::{StoredSession, next_name},
 };
 
 /// Whether a session still takes edits.
@@ -51,7 +51,7 @@ pub(crate) fn short_branch(name: &str) -> &str {
     name.strip_prefix("refs/heads/").unwrap_or(name)
 }
 
-impl Line {
+impl StoredSession {
     pub(crate) fn info(&self, store: &Store, git: &Git) -> Result<SessionInfo> {
         let record = &self.record;
         let own_tree = record.isolated.then(|| store.layout().sibling(&record.tree).ok()).flatten().flatten();
@@ -86,7 +86,7 @@ impl Workspace {
         let git = store.git()?;
         let mut sessions = Vec::new();
         for name in store.session_names(&git)? {
-            sessions.extend(Line::load(store, &git, &name)?.map(|line| line.info(store, &git)).transpose()?);
+            sessions.extend(StoredSession::load(store, &git, &name)?.map(|line| line.info(store, &git)).transpose()?);
         }
         sessions.sort_by_key(|session| session.started);
         Ok(sessions)
@@ -130,14 +130,14 @@ impl Session {
         Ok(SessionInfo { current: true, ..line.info(store, &git)? })
     }
 
-    pub(crate) fn line_to_start(&self, git: &Git) -> Result<Line> {
+    pub(crate) fn line_to_start(&self, git: &Git) -> Result<StoredSession> {
         let store = self.workspace.store();
         let name = self.name.clone().map_or_else(|| next_name(store, Some(git)), Ok)?;
-        if Line::load(store, git, &name)?.is_some_and(|line| line.is_open()) {
+        if StoredSession::load(store, git, &name)?.is_some_and(|line| line.is_open()) {
             let hint = format!("Go on with it (`redraft session switch {name}`), or choose another name.");
             return Err(Error::new(Code::AlreadyExists, format!("session {name} is already open"), hint));
         }
-        Line::fork(git, name)
+        StoredSession::fork(git, name)
     }
 
     /// Makes this open session the work tree's current one. No file changes.

@@ -1,8 +1,8 @@
 //! The turn that a harness's session is in, and the prompt that began it. Prompts stay out of the commits.
 
-use redraft_store::{Key, Version};
+use redraft_store::{RepoPath, Version};
 
-use crate::{Result, Session, Workspace, plan::Gate};
+use crate::{Result, Session, Workspace, plan::PolicyGate};
 
 const PROMPT_CHARS: usize = 4000;
 
@@ -24,7 +24,7 @@ pub fn start_turn(session: &Session, prompt: &str) -> Result<String> {
     let (store, turn) = (session.workspace.store(), format!("{:012x}", fastrand::u64(..) >> 16));
     crate::unstable::make_state(&session.workspace)?;
     store.remember(&current_file(session)?, &turn);
-    let has_credential = Gate::lenient(session)?.holds_credential(&Key::default(), prompt.as_bytes())?;
+    let has_credential = PolicyGate::lenient(session)?.holds_credential(&RepoPath::default(), prompt.as_bytes())?;
     let kept = if has_credential { "(This prompt held a credential, and was not kept.)" } else { prompt };
     store.remember(&prompt_file(&turn), &kept.chars().take(PROMPT_CHARS).collect::<String>());
     Ok(turn)

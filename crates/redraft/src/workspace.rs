@@ -4,7 +4,7 @@ use std::{
     sync::Arc,
 };
 
-use redraft_store::{Disk, Key, Layout, RealDisk, Store, printable};
+use redraft_store::{Disk, Layout, RealDisk, RepoPath, Store, printable};
 
 use crate::{Code, Error, MergeProvider, Result, Rule, Session, seen::Unsaved};
 
@@ -80,7 +80,7 @@ impl Options {
             Some(durability) => durability == Durability::Full,
             None => setting("REDRAFT_DURABILITY", ["full", "relaxed"])?.unwrap_or(true),
         };
-        let root_key = Key::new(&layout.top, &root);
+        let root_key = RepoPath::new(&layout.top, &root);
         let store = Store::new(layout, self.disk.clone().unwrap_or_else(|| Arc::new(RealDisk)), durable);
         Ok(Workspace(Arc::new(Shared { root, root_key, store, options: self, seen: Unsaved::default() })))
     }
@@ -135,7 +135,7 @@ pub struct Workspace(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     root: PathBuf,
-    pub root_key: Key,
+    pub root_key: RepoPath,
     store: Store,
     pub options: Options,
     pub seen: Unsaved,
@@ -178,7 +178,7 @@ impl Workspace {
     }
 
     /// `key` as results name it: relative to the root, or absolute if it lies outside.
-    pub(crate) fn name_of(&self, key: &Key) -> String {
+    pub(crate) fn name_of(&self, key: &RepoPath) -> String {
         match key.below(&self.0.root_key) {
             Some(b"") => ".".into(),
             Some(rest) => str::from_utf8(rest).map_or_else(|_| printable(rest), Into::into),
@@ -187,7 +187,7 @@ impl Workspace {
     }
 
     /// `key` as messages name it, on one harmless line.
-    pub(crate) fn show(&self, key: &Key) -> String {
+    pub(crate) fn show(&self, key: &RepoPath) -> String {
         redraft_store::printable_name(self.name_of(key).as_bytes())
     }
 }

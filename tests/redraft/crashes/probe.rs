@@ -11,7 +11,7 @@ use std::{
     },
 };
 
-use redraft::unstable::{Disk, Effect, RealDisk, Spot};
+use redraft::unstable::{ConfinedPath, Disk, Effect, RealDisk};
 
 use super::machine::Event;
 
@@ -60,9 +60,9 @@ impl Probe {
             Effect::Symlink(path, target) => Event::Symlink(name(path), target.into()),
             Effect::Link(from, to) => Event::Link(name(from), name(to)),
             Effect::Rename(from, to) => Event::Rename(name(from), name(&to.path())),
-            Effect::Remove(spot) | Effect::RemoveDir(spot) => Event::Remove(name(&spot.path())),
-            Effect::MakeDir(spot, _) => Event::MakeDir(name(&spot.path()), mode(&spot.path())),
-            Effect::SetMode(spot, _) => Event::SetMode(name(&spot.path()), mode(&spot.path())),
+            Effect::Remove(place) | Effect::RemoveDir(place) => Event::Remove(name(&place.path())),
+            Effect::MakeDir(place, _) => Event::MakeDir(name(&place.path()), mode(&place.path())),
+            Effect::SetMode(place, _) => Event::SetMode(name(&place.path()), mode(&place.path())),
             Effect::Sync(paths) => Event::Sync(paths.iter().map(|path| name(path)).collect()),
         });
         Ok(())
@@ -83,7 +83,7 @@ impl Disk for Probe {
         Err(error)
     }
 
-    fn open(&self, spot: &Spot) -> io::Result<File> {
-        self.count_call().and_then(|()| RealDisk.open(spot))
+    fn open(&self, place: &ConfinedPath) -> io::Result<File> {
+        self.count_call().and_then(|()| RealDisk.open(place))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use redraft_store::{Git, Key, Layout, Oid, RealDisk, Result, Store, shadow_ref};
+use redraft_store::{Git, Layout, Oid, RealDisk, RepoPath, Result, Store, shadow_ref};
 
 use super::machine::{Image, read_image};
 
@@ -33,7 +33,7 @@ pub fn recover_and_read(home: &Path, root: &Path) -> Result<State> {
         let other = (layout != store.layout()).then(|| Git::open(layout)).transpose()?;
         let index = other.as_ref().unwrap_or(&git).index()?;
         for path in super::scenarios::INDEXED {
-            let entry = index.get(&Key::new(&layout.top, &layout.top.join(path)))?;
+            let entry = index.get(&RepoPath::new(&layout.top, &layout.top.join(path)))?;
             state.insert(format!("index {:?} {path}", layout.tree_id()), format!("{entry:?}"));
         }
     }

@@ -11,7 +11,7 @@ use std::{
 
 use redraft::{
     Options, Session, Squash,
-    unstable::{Disk, Effect, RealDisk, Spot, with_disk},
+    unstable::{ConfinedPath, Disk, Effect, RealDisk, with_disk},
 };
 use serde_json::{Value, json};
 
@@ -30,8 +30,8 @@ impl Disk for DiesAt {
         RealDisk.apply(effect)
     }
 
-    fn open(&self, spot: &Spot) -> io::Result<File> {
-        RealDisk.open(spot)
+    fn open(&self, place: &ConfinedPath) -> io::Result<File> {
+        RealDisk.open(place)
     }
 }
 

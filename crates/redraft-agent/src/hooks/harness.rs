@@ -31,7 +31,7 @@ pub(super) enum Tool {
 }
 
 /// There is no "allow", which would skip the user's own permission prompt.
-pub(super) enum Verdict {
+pub(super) enum HookReply {
     Quiet,
     Deny(String),
     Ask(String),
@@ -147,7 +147,7 @@ impl Harness {
         })
     }
 
-    pub(super) fn reply(self, event: &str, verdict: Verdict) -> Option<Value> {
+    pub(super) fn reply(self, event: &str, verdict: HookReply) -> Option<Value> {
         let decide = |decision, reason| match self {
             Self::Gemini => json!({"decision": decision, "reason": reason}),
             _ => json!({"hookSpecificOutput": {
@@ -155,11 +155,11 @@ impl Harness {
             }}),
         };
         Some(match verdict {
-            Verdict::Quiet => return (self == Self::Gemini).then(|| json!({})),
-            Verdict::Deny(reason) => decide("deny", reason),
-            Verdict::Ask(reason) => decide("ask", reason),
-            Verdict::TellUser(text) => json!({"systemMessage": text}),
-            Verdict::TellBoth(text) => {
+            HookReply::Quiet => return (self == Self::Gemini).then(|| json!({})),
+            HookReply::Deny(reason) => decide("deny", reason),
+            HookReply::Ask(reason) => decide("ask", reason),
+            HookReply::TellUser(text) => json!({"systemMessage": text}),
+            HookReply::TellBoth(text) => {
                 json!({"systemMessage": text, "hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
             }
         })

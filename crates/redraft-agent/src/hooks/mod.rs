@@ -7,7 +7,7 @@ pub mod setup;
 use std::path::{Path, PathBuf};
 
 pub use harness::Harness;
-use harness::{Event, Verdict};
+use harness::{Event, HookReply};
 use payload::{Payload, ToolCall};
 use redraft::{
     Code, Error, Result, Session, Workspace,
@@ -41,7 +41,7 @@ pub fn answer(harness: Harness, input: &[u8], root: Option<&Path>) -> std::resul
     Ok(harness.reply(&name, verdict.map_err(|error| (error, WARN))?))
 }
 
-fn deny(harness: Harness, error: &Error) -> Verdict {
+fn deny(harness: Harness, error: &Error) -> HookReply {
     let title = harness.title();
     let hint = match error.code() {
         Code::OutsideWorkspace => format!(
@@ -54,7 +54,7 @@ fn deny(harness: Harness, error: &Error) -> Verdict {
         ),
         _ => error.hint().into(),
     };
-    Verdict::Deny(format!("Redraft stopped this call: {}. {hint}", error.message()))
+    HookReply::Deny(format!("Redraft stopped this call: {}. {hint}", error.message()))
 }
 
 struct Hook<'a> {
@@ -78,7 +78,7 @@ impl<'a> Hook<'a> {
         Ok(Self { harness, payload, session: open(workspace)?, home: home.map(open).transpose()? })
     }
 
-    fn before(&self) -> Result<Verdict> {
+    fn before(&self) -> Result<HookReply> {
         let call = self.payload.tool_call(self.harness)?;
         let session = observe::in_current_turn(&self.session)?.with_tool(&call.tool);
         let mut questions = Vec::new();
@@ -104,11 +104,11 @@ impl<'a> Hook<'a> {
         Ok(if questions.is_empty() {
             self.notify(Vec::new())
         } else {
-            Verdict::Ask(format!("Redraft: {}", questions.join("; ")))
+            HookReply::Ask(format!("Redraft: {}", questions.join("; ")))
         })
     }
 
-    fn after(&self) -> Result<Verdict> {
+    fn after(&self) -> Result<HookReply> {
         let call = self.payload.tool_call(self.harness)?;
         let mut found = (self.session.clone(), call.id.clone());
         // The command may have been a `cd` into another work tree.
@@ -124,13 +124,13 @@ impl<'a> Hook<'a> {
         let mut warnings = self.session.workspace().take_warnings();
         warnings.extend(gaps(&observed));
         warnings.extend(observed.outcome.warnings);
-        Ok(if warnings.is_empty() { Verdict::Quiet } else { Verdict::TellBoth(message(&warnings)) })
+        Ok(if warnings.is_empty() { HookReply::Quiet } else { HookReply::TellBoth(message(&warnings)) })
     }
 
-    fn prompt(&self) -> Result<Verdict> {
+    fn prompt(&self) -> Result<HookReply> {
         let (key, prompt) = self.payload.turn();
         if observe::is_in_turn(&self.session, &key)? {
-            return Ok(Verdict::Quiet);
+            return Ok(HookReply::Quiet);
         }
         let warnings = self.finish_all()?;
         observe::start_turn(&self.session, &prompt)?;
@@ -138,7 +138,7 @@ impl<'a> Hook<'a> {
         Ok(self.notify(warnings))
     }
 
-    fn stop(&self) -> Result<Verdict> {
+    fn stop(&self) -> Result<HookReply> {
         observe::mark_turn(&self.session, None)?;
         Ok(self.notify(self.finish_all()?))
     }
@@ -151,9 +151,9 @@ impl<'a> Hook<'a> {
         Ok(warnings)
     }
 
-    fn notify(&self, mut warnings: Vec<String>) -> Verdict {
+    fn notify(&self, mut warnings: Vec<String>) -> HookReply {
         warnings.extend(self.session.workspace().take_warnings());
-        if warnings.is_empty() { Verdict::Quiet } else { Verdict::TellUser(message(&warnings)) }
+        if warnings.is_empty() { HookReply::Quiet } else { HookReply::TellUser(message(&warnings)) }
     }
 }
 

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::{Checked, set_aside, shown, word};
 use crate::{
-    Content, Error, Git, Key, Oid, Result, SessionRecord, SessionState, Step, Store, Version, history::log_name,
+    Content, Error, Git, Oid, RepoPath, Result, SessionRecord, SessionState, Step, Store, Version, history::log_name,
     saved::private_name, shadow_ref,
 };
 
@@ -147,7 +147,8 @@ impl Checker<'_> {
                 _ => return Err(Error::corrupt(format!("the commit {id} is not the step that belongs there"))),
             };
             self.found.steps += 1;
-            let place = |path: &Key| format!("a version of {path} that step {} of session {name} needs", header.number);
+            let place =
+                |path: &RepoPath| format!("a version of {path} that step {} of session {name} needs", header.number);
             let compared = self.git.compare(self.git.tree_of(header.parent)?, self.git.tree_of(Some(id))?)?;
             let committed = compared.iter().flat_map(|(path, before, after)| {
                 [before, after].into_iter().filter_map(move |side| Some((path, Content::in_git(*side.content()?))))
@@ -166,7 +167,7 @@ impl Checker<'_> {
         Ok(unlogged)
     }
 
-    fn content(&mut self, path: &Key, content: &Content, what: &str, give_up: &str) {
+    fn content(&mut self, path: &RepoPath, content: &Content, what: &str, give_up: &str) {
         let file = self.store.work_tree().path(path);
         let hint = |command: &Option<String>| match command {
             Some(_) => "The file still has these bytes, so save them again.".into(),

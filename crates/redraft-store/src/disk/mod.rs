@@ -12,12 +12,12 @@ pub use real::RealDisk;
 
 /// A path, split where trust ends: no link is followed in `rest`, whatever appears there after planning.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Spot {
+pub struct ConfinedPath {
     base: PathBuf,
     rest: PathBuf,
 }
 
-impl Spot {
+impl ConfinedPath {
     pub(crate) fn new(base: &Path, rest: PathBuf) -> Self {
         Self { base: base.into(), rest }
     }
@@ -45,15 +45,15 @@ pub enum Effect<'a> {
     /// Gives the first file a second name, which must be free.
     Link(&'a Path, &'a Path),
     /// Moves a file into place, over any that is there.
-    Rename(&'a Path, &'a Spot),
+    Rename(&'a Path, &'a ConfinedPath),
     /// Deletes a file or a link.
-    Remove(&'a Spot),
+    Remove(&'a ConfinedPath),
     /// Makes a directory with this mode, less the umask.
-    MakeDir(&'a Spot, u32),
+    MakeDir(&'a ConfinedPath, u32),
     /// Deletes an empty directory.
-    RemoveDir(&'a Spot),
+    RemoveDir(&'a ConfinedPath),
     /// Sets a directory's mode.
-    SetMode(&'a Spot, u32),
+    SetMode(&'a ConfinedPath, u32),
     /// Makes these files' contents and these directories' entries durable, in no order.
     Sync(&'a [PathBuf]),
 }
@@ -64,9 +64,9 @@ impl std::fmt::Display for Effect<'_> {
             Self::Create(path, ..) | Self::Symlink(path, _) | Self::Write(path, ..) | Self::Link(_, path) => {
                 ("write", path.into())
             }
-            Self::Rename(_, spot) => ("replace", spot.path()),
-            Self::Remove(spot) | Self::RemoveDir(spot) => ("remove", spot.path()),
-            Self::MakeDir(spot, _) | Self::SetMode(spot, _) => ("make the directory", spot.path()),
+            Self::Rename(_, place) => ("replace", place.path()),
+            Self::Remove(place) | Self::RemoveDir(place) => ("remove", place.path()),
+            Self::MakeDir(place, _) | Self::SetMode(place, _) => ("make the directory", place.path()),
             Self::Sync(_) => return f.write_str("flush files to the disk"),
         };
         write!(f, "{verb} {}", crate::printable(path.as_os_str().as_encoded_bytes()))
@@ -79,5 +79,5 @@ pub trait Disk: Send + Sync {
     fn apply(&self, effect: Effect<'_>) -> io::Result<()>;
 
     /// Opens a file to read it.
-    fn open(&self, spot: &Spot) -> io::Result<std::fs::File>;
+    fn open(&self, place: &ConfinedPath) -> io::Result<std::fs::File>;
 }

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::{ambient_authority, fs::Dir};
 
-use super::{Disk, Effect, Spot};
+use super::{ConfinedPath, Disk, Effect};
 use crate::error::optional;
 
 /// The machine's own file system.
@@ -34,28 +34,28 @@ impl Disk for RealDisk {
             }
             Effect::Link(from, to) => fs::hard_link(from, to),
             Effect::Rename(from, to) => {
-                let (source, target) = (Spot::trusted(from), to);
+                let (source, target) = (ConfinedPath::trusted(from), to);
                 let ((from_dir, from_name), (dir, name)) = (source.enter()?, target.enter()?);
                 os::keep_owner(from, &dir, name);
                 from_dir.rename(from_name, &dir, name)
             }
-            Effect::Remove(spot) => spot.enter().and_then(|(dir, name)| dir.remove_file_or_symlink(name)),
-            Effect::MakeDir(spot, mode) => spot.enter().and_then(|(dir, name)| os::make_dir(&dir, name, mode)),
-            Effect::RemoveDir(spot) => spot.enter().and_then(|(dir, name)| dir.remove_dir(name)),
-            Effect::SetMode(spot, mode) => os::set_mode(&self.open(spot)?, mode),
+            Effect::Remove(place) => place.enter().and_then(|(dir, name)| dir.remove_file_or_symlink(name)),
+            Effect::MakeDir(place, mode) => place.enter().and_then(|(dir, name)| os::make_dir(&dir, name, mode)),
+            Effect::RemoveDir(place) => place.enter().and_then(|(dir, name)| dir.remove_dir(name)),
+            Effect::SetMode(place, mode) => os::set_mode(&self.open(place)?, mode),
             Effect::Sync(paths) => sync(paths),
         }
     }
 
-    fn open(&self, spot: &Spot) -> io::Result<File> {
-        let (dir, name) = spot.enter()?;
+    fn open(&self, place: &ConfinedPath) -> io::Result<File> {
+        let (dir, name) = place.enter()?;
         // Without `nonblock`, a file that has just become a pipe would hang the open.
         let mut options = cap_std::fs::OpenOptions::new();
         Ok(dir.open_with(name, options.read(true).follow(FollowSymlinks::No).nonblock(true))?.into_std())
     }
 }
 
-impl Spot {
+impl ConfinedPath {
     /// The directory that holds the path, and the name in it.
     fn enter(&self) -> io::Result<(Dir, &OsStr)> {
         let mut parts = self.rest.iter();

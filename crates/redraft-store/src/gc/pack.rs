@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::{Collection, DAY, Tally, now, written};
-use crate::{Effect, Error, Git, Oid, Result, Spot, Store, layout::list_names};
+use crate::{ConfinedPath, Effect, Error, Git, Oid, Result, Store, layout::list_names};
 
 const STEM: &str = "redraft";
 const MOST_PACKS: usize = 8;
@@ -110,7 +110,7 @@ impl Store {
         let _locked = self.lock()?;
         for dir in paths.iter().filter_map(|path| path.parent()).collect::<HashSet<&Path>>() {
             // Most are not empty.
-            let _ = self.apply(Effect::RemoveDir(&Spot::trusted(dir)));
+            let _ = self.apply(Effect::RemoveDir(&ConfinedPath::trusted(dir)));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{DAY, Sessions, Tally, now, written};
 use crate::{
-    Effect, Error, Locked, Oid, Result, SessionRecord, SessionState, Snapshot, Spot, Step, Store, Version,
+    ConfinedPath, Effect, Error, Locked, Oid, Result, SessionRecord, SessionState, Snapshot, Step, Store, Version,
     error::Context, saved::private_name, shadow_ref,
 };
 
@@ -55,7 +55,7 @@ impl Locked<'_> {
         sweep.needless.iter().rev().try_for_each(|name| store.remove(&store.state_path(name)))?;
         for dir in sweep.files_in("seen")?.iter().filter(|dir| !sweep.is_staying(base_name(dir))) {
             // It stays if it is not empty.
-            let _ = store.apply(Effect::RemoveDir(&Spot::trusted(&store.state_path(dir))));
+            let _ = store.apply(Effect::RemoveDir(&ConfinedPath::trusted(&store.state_path(dir))));
         }
         if !private.is_empty() {
             // A power cut must not bring back anything that names a version which is gone.
@@ -172,7 +172,7 @@ impl Sweep<'_> {
 
     fn survey_observations(&mut self) -> Result<()> {
         #[derive(Deserialize)]
-        struct Pending {
+        struct OpenObservation {
             snapshot: Snapshot,
         }
         let files = self.files_in("observing")?;
@@ -181,7 +181,8 @@ impl Sweep<'_> {
                 Some(owner) if !files.iter().any(|file| file == owner) => self.needless.push(file.clone()),
                 Some(_) => self.roots.push(file.clone()),
                 None => {
-                    let table = self.store.read_json::<Pending>(file)?.and_then(|pending| pending.snapshot.table);
+                    let table =
+                        self.store.read_json::<OpenObservation>(file)?.and_then(|pending| pending.snapshot.table);
                     self.roots.extend(table.map(private_name).into_iter().chain([file.clone()]));
                 }
             }

@@ -9,7 +9,7 @@ use gix::filter::plumbing::{
 };
 
 use super::rules::{ACTION, Rules};
-use crate::{Blob, Error, Git, Key, Node, Result, error::Context};
+use crate::{Blob, Error, Git, Node, RepoPath, Result, error::Context};
 
 /// Converts between files and blobs as `git add` and `git checkout` do.
 pub struct Filters<'a> {
@@ -55,42 +55,42 @@ fn failed(error: Error) -> Error {
 
 impl Filters<'_> {
     /// Takes account, in [`Self::clean_new`], of a `.gitattributes` that the same step writes.
-    pub fn expect_attributes_file(&mut self, path: &Key, content: &[u8]) -> Result<()> {
+    pub fn expect_attributes_file(&mut self, path: &RepoPath, content: &[u8]) -> Result<()> {
         let rules = self.later_rules.take().map_or_else(|| Rules::new(self.git), Ok)?;
         self.later_rules.insert(rules).assume(path, content)
     }
 
     /// Takes account of a `.gitignore` that the same step writes.
-    pub fn expect_ignore_file(&mut self, path: &Key, content: &[u8]) -> Result<()> {
+    pub fn expect_ignore_file(&mut self, path: &RepoPath, content: &[u8]) -> Result<()> {
         let top = &self.git.layout.top;
         let added = self.coming.add_patterns_buffer(content, top.join(path.to_path()), Some(top), Default::default());
         added.doing(format_args!("read {path}"))
     }
 
     /// Whether Git's ignore rules cover the file at `path`.
-    pub fn is_ignored(&mut self, path: &Key) -> Result<bool> {
-        let comes = |path: &Key, is_dir| {
+    pub fn is_ignored(&mut self, path: &RepoPath) -> Result<bool> {
+        let comes = |path: &RepoPath, is_dir| {
             let found = self.coming.pattern_matching_relative_path(path.bytes(), Some(is_dir), Default::default());
             found.is_some_and(|found| !found.pattern.is_negative())
         };
         Ok(self.rules.at(path)?.is_excluded() || comes(path, false) || path.parents().any(|dir| comes(&dir, true)))
     }
 
-    pub(crate) fn is_ignored_dir(&mut self, path: &Key) -> Result<bool> {
+    pub(crate) fn is_ignored_dir(&mut self, path: &RepoPath) -> Result<bool> {
         Ok(self.rules.at_entry(path, gix::index::entry::Mode::DIR)?.is_excluded())
     }
 
     /// What `git add` would store for `node`. `tracked` is the entry that it would replace.
-    pub fn clean(&mut self, path: &Key, node: &Node, tracked: &Blob) -> Result<Node> {
+    pub fn clean(&mut self, path: &RepoPath, node: &Node, tracked: &Blob) -> Result<Node> {
         self.convert(path, node, tracked, false).map_err(failed)
     }
 
     /// Like [`Self::clean`], once the expected attributes files are written.
-    pub fn clean_new(&mut self, path: &Key, node: &Node, tracked: &Blob) -> Result<Node> {
+    pub fn clean_new(&mut self, path: &RepoPath, node: &Node, tracked: &Blob) -> Result<Node> {
         self.convert(path, node, tracked, true).map_err(failed)
     }
 
-    fn convert(&mut self, path: &Key, node: &Node, tracked: &Blob, is_new: bool) -> Result<Node> {
+    fn convert(&mut self, path: &RepoPath, node: &Node, tracked: &Blob, is_new: bool) -> Result<Node> {
         let Node::File(mode, bytes) = node else { return Ok(node.clone()) };
         if matches!(tracked, Node::Link(_)) && self.git.flag("core.symlinks") == Some(false) {
             return Ok(Node::Link(bytes.clone()));
@@ -124,7 +124,7 @@ impl Filters<'_> {
     }
 
     /// What `git checkout` would write for the stored `node`.
-    pub fn smudge(&mut self, path: &Key, node: &Node) -> Result<Node> {
+    pub fn smudge(&mut self, path: &RepoPath, node: &Node) -> Result<Node> {
         let Node::File(mode, bytes) = node else { return Ok(node.clone()) };
         let action = format_args!("run Git's filters on {path}");
         let rules = self.rules.at(path)?;

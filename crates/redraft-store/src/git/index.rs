@@ -8,13 +8,13 @@ use gix::index::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Blob, Git, Key, Oid, Result, error::Context};
+use crate::{Blob, Git, Oid, RepoPath, Result, error::Context};
 
 /// One entry's move.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct IndexChange {
     /// The path.
-    pub path: Key,
+    pub path: RepoPath,
     /// What was staged when the squash was planned.
     pub before: Blob,
     /// What is to be staged.
@@ -59,7 +59,7 @@ impl Git {
     }
 
     /// The first of these missing files that a sparse checkout hides. The index is read only if HEAD has one of them.
-    pub fn first_hidden<'k>(&self, missing: impl IntoIterator<Item = &'k Key>) -> Result<Option<&'k Key>> {
+    pub fn first_hidden<'k>(&self, missing: impl IntoIterator<Item = &'k RepoPath>) -> Result<Option<&'k RepoPath>> {
         let Some(tree) = self.sparse_tree()? else { return Ok(None) };
         let mut index = None;
         for path in missing {
@@ -87,7 +87,7 @@ impl Index<'_> {
     }
 
     /// What is staged at `path`.
-    pub fn get(&self, path: &Key) -> Result<Staged> {
+    pub fn get(&self, path: &RepoPath) -> Result<Staged> {
         if let Some(entry) = self.file.entry_range(path.bytes()).map(|range| &self.file.entries()[range.start]) {
             let blob = Blob::from_mode(entry.mode.bits(), entry.id);
             return Ok(match entry.flags {
@@ -100,18 +100,18 @@ impl Index<'_> {
         // A sparse index has one entry for a whole directory.
         for dir in path.parents().filter(|_| self.file.is_sparse()) {
             let entry = self.file.entry_by_path([dir.bytes().as_ref(), &b"/"[..]].concat().as_slice().into());
-            if let (Some(entry), Some(rest)) = (entry, path.below(&dir).and_then(Key::from_bytes)) {
+            if let (Some(entry), Some(rest)) = (entry, path.below(&dir).and_then(RepoPath::from_bytes)) {
                 return Ok(Staged::Sparse(self.git.entry(Oid(entry.id), &rest)?));
             }
         }
         Ok(Staged::Entry(Blob::Absent))
     }
 
-    pub(crate) fn holds(&self, path: &Key, blob: &Blob) -> Result<bool> {
+    pub(crate) fn holds(&self, path: &RepoPath, blob: &Blob) -> Result<bool> {
         Ok(matches!(self.get(path)?, Staged::Entry(found) | Staged::Sparse(found) if found == *blob))
     }
 
-    fn is_assumed_unchanged(&self, path: &Key) -> bool {
+    fn is_assumed_unchanged(&self, path: &RepoPath) -> bool {
         self.file.entry_by_path(path.bytes()).is_some_and(|entry| entry.flags.contains(Flags::ASSUME_VALID))
     }
 

@@ -11,7 +11,7 @@ use gix::{
     },
 };
 
-use crate::{Git, Key, Node, Oid, Result, error::Context};
+use crate::{Git, Node, Oid, RepoPath, Result, error::Context};
 
 pub(super) const ACTION: &str = "read Git's attributes and ignore rules";
 
@@ -20,11 +20,11 @@ pub(super) struct Rules<'a> {
     /// Built at the first look after `blobs` has changed.
     stack: Option<gix::worktree::Stack>,
     /// Rule files to read from a blob.
-    blobs: BTreeMap<Key, gix::ObjectId>,
+    blobs: BTreeMap<RepoPath, gix::ObjectId>,
     /// Holds blobs that must not join the next update.
     scratch: Option<gix::OdbHandle>,
     /// In a sparse checkout, HEAD's tree and the directories that have been looked up in it.
-    sparse: Option<(Oid, HashSet<Key>)>,
+    sparse: Option<(Oid, HashSet<RepoPath>)>,
 }
 
 impl<'a> Rules<'a> {
@@ -34,18 +34,18 @@ impl<'a> Rules<'a> {
     }
 
     /// Takes `content` for the attributes file at `path`, whatever the disk holds.
-    pub fn assume(&mut self, path: &Key, content: &[u8]) -> Result<()> {
+    pub fn assume(&mut self, path: &RepoPath, content: &[u8]) -> Result<()> {
         let scratch = self.scratch.get_or_insert_with(|| self.git.repo.objects.clone());
         self.blobs.insert(path.clone(), scratch.write_buf(gix::objs::Kind::Blob, content).doing(ACTION)?);
         self.stack = None;
         Ok(())
     }
 
-    pub fn at(&mut self, path: &Key) -> Result<Platform<'_>> {
+    pub fn at(&mut self, path: &RepoPath) -> Result<Platform<'_>> {
         self.at_entry(path, Mode::FILE)
     }
 
-    pub fn at_entry(&mut self, path: &Key, mode: Mode) -> Result<Platform<'_>> {
+    pub fn at_entry(&mut self, path: &RepoPath, mode: Mode) -> Result<Platform<'_>> {
         self.find_hidden(path)?;
         let stack = self.stack.take().map_or_else(|| self.build(), Ok)?;
         let objects = self.scratch.as_ref().unwrap_or(&self.git.repo.objects);
@@ -54,9 +54,9 @@ impl<'a> Rules<'a> {
     }
 
     /// Git obeys the rule files that a sparse checkout leaves out.
-    fn find_hidden(&mut self, path: &Key) -> Result<()> {
+    fn find_hidden(&mut self, path: &RepoPath) -> Result<()> {
         let Some((tree, known)) = &mut self.sparse else { return Ok(()) };
-        for dir in path.parents().chain([Key::default()]).filter(|dir| known.insert(dir.clone())) {
+        for dir in path.parents().chain([RepoPath::default()]).filter(|dir| known.insert(dir.clone())) {
             for file in [dir.join(b".gitattributes"), dir.join(b".gitignore")] {
                 if let Node::File(_, id) = self.git.entry(*tree, &file)?
                     && !self.git.layout.top.join(file.to_path()).exists()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gix::objs::{self, Write as _};
 
 use super::objects::SUBTREE;
-use crate::{Blob, Error, Git, Key, Oid, Result, error::Context};
+use crate::{Blob, Error, Git, Oid, RepoPath, Result, error::Context};
 
 const MAX_DEPTH: usize = 2048;
 
@@ -17,7 +17,7 @@ impl Git {
     }
 
     /// What `tree` holds at `path`.
-    pub fn entry(&self, tree: Oid, path: &Key) -> Result<Blob> {
+    pub fn entry(&self, tree: Oid, path: &RepoPath) -> Result<Blob> {
         Ok(self
             .nearest_entry(tree, path)?
             .filter(|(found, _)| found == path)
@@ -26,8 +26,8 @@ impl Git {
     }
 
     /// What `tree` holds at `path`, or else the file or submodule that stands where one of its directories would.
-    pub fn nearest_entry(&self, tree: Oid, path: &Key) -> Result<Option<(Key, Blob)>> {
-        let (mut id, mut walked) = (tree.0, Key::default());
+    pub fn nearest_entry(&self, tree: Oid, path: &RepoPath) -> Result<Option<(RepoPath, Blob)>> {
+        let (mut id, mut walked) = (tree.0, RepoPath::default());
         for part in path.parts().filter(|_| !path.is_outside()) {
             let Some((mode, next)) = self.look_up(id, part)? else { break };
             (id, walked) = (next, walked.join(part));
@@ -39,7 +39,7 @@ impl Git {
     }
 
     /// `tree` with these entries set or removed.
-    pub fn edit_tree<'a>(&self, tree: Oid, entries: impl IntoIterator<Item = (&'a Key, Blob)>) -> Result<Oid> {
+    pub fn edit_tree<'a>(&self, tree: Oid, entries: impl IntoIterator<Item = (&'a RepoPath, Blob)>) -> Result<Oid> {
         let what = format_args!("the tree {tree}");
         let (finder, mut buffer) = (super::cache::Finder(self), Vec::new());
         let root = objs::FindExt::find_tree(&finder, &tree.0, &mut buffer).or_corrupt(what)?.into();
@@ -57,9 +57,9 @@ impl Git {
     }
 
     /// The files and links that differ between two trees, sorted by path.
-    pub fn compare(&self, old: Oid, new: Oid) -> Result<Vec<(Key, Blob, Blob)>> {
+    pub fn compare(&self, old: Oid, new: Oid) -> Result<Vec<(RepoPath, Blob, Blob)>> {
         let mut out = Vec::new();
-        let mut todo = vec![(Key::default(), Some(old.0), Some(new.0))];
+        let mut todo = vec![(RepoPath::default(), Some(old.0), Some(new.0))];
         while let Some((dir, old, new)) = todo.pop() {
             let [old, new] = [self.entries(old)?, self.entries(new)?];
             for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
@@ -67,7 +67,7 @@ impl Git {
                 if sides[0] == sides[1] {
                     continue;
                 }
-                let path = Key::from_bytes(dir.join(name).bytes())
+                let path = RepoPath::from_bytes(dir.join(name).bytes())
                     .filter(|path| !name.contains(&b'/') && path.parts().count() < MAX_DEPTH);
                 let path = path.ok_or_else(|| Error::corrupt("a tree holds a name that cannot be a path"))?;
                 let [before, after] = sides

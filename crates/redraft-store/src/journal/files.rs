@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Change, DIR_MODE, Effect, Error, ErrorKind, Key, Node, Result, Saved, Spot, Store, WorkTree};
+use crate::{Change, ConfinedPath, DIR_MODE, Effect, Error, ErrorKind, Node, RepoPath, Result, Saved, Store, WorkTree};
 
 /// One path's move.
 pub(super) struct Move<'a> {
-    pub path: &'a Key,
+    pub path: &'a RepoPath,
     pub from: &'a Saved,
     pub to: &'a Saved,
     /// The new file or link, synced.
@@ -90,7 +90,7 @@ impl Mover<'_> {
                     .is_some_and(|found| found.is_dir() && crate::worktree::mode(&found) != *mode)
                 && (*mode != DIR_MODE || item.from.is_dir())
             {
-                self.store.apply(Effect::SetMode(&self.tree.spot(item.path), *mode))?;
+                self.store.apply(Effect::SetMode(&self.tree.confined(item.path), *mode))?;
                 touched.push(self.tree.path(item.path));
             }
             touched.extend(self.tree.path(item.path).parent().map(Path::to_owned));
@@ -107,39 +107,39 @@ impl Mover<'_> {
     }
 
     /// False once someone has removed the path's directory, or put something else in its place.
-    fn has_parent(&self, path: &Key) -> Result<bool> {
+    fn has_parent(&self, path: &RepoPath) -> Result<bool> {
         let path = self.tree.path(path);
         let found = crate::error::optional(path.parent().unwrap_or(&path).symlink_metadata());
         Ok(crate::error::Context::doing(found, "look at a directory")?.is_some_and(|found| found.is_dir()))
     }
 
-    fn stray(&self, path: &Key) -> Result<()> {
+    fn stray(&self, path: &RepoPath) -> Result<()> {
         if self.strict { Err(Error::changed(path)) } else { Ok(()) }
     }
 
     fn clear(&self, item: &Move<'_>) -> Result<()> {
-        let spot = self.tree.spot(item.path);
+        let place = self.tree.confined(item.path);
         if !item.from.is_dir() {
-            return self.store.apply(Effect::Remove(&spot));
+            return self.store.apply(Effect::Remove(&place));
         }
         // A directory that someone has put a file in meanwhile stays, with the file.
-        self.store.attempt(Effect::RemoveDir(&spot), &[Io::DirectoryNotEmpty]).map(drop)
+        self.store.attempt(Effect::RemoveDir(&place), &[Io::DirectoryNotEmpty]).map(drop)
     }
 
     fn fill(&self, item: &Move<'_>) -> Result<()> {
-        let spot = self.tree.spot(item.path);
+        let place = self.tree.confined(item.path);
         match (&item.staged, item.to) {
-            (Some(staged), _) if self.store.attempt(Effect::Rename(staged, &spot), &[Io::CrossesDevices])? => Ok(()),
-            (Some(staged), to) => self.copy_across(staged, to, &spot),
-            (None, Node::Dir(mode)) if !item.from.is_dir() => self.store.apply(Effect::MakeDir(&spot, mode | 0o700)),
+            (Some(staged), _) if self.store.attempt(Effect::Rename(staged, &place), &[Io::CrossesDevices])? => Ok(()),
+            (Some(staged), to) => self.copy_across(staged, to, &place),
+            (None, Node::Dir(mode)) if !item.from.is_dir() => self.store.apply(Effect::MakeDir(&place, mode | 0o700)),
             (None, Node::Dir(_)) => Ok(()),
             (None, _) => self.stray(item.path),
         }
     }
 
     /// Another file system cannot be renamed into, so there the file is staged again beside its place.
-    fn copy_across(&self, staged: &Path, to: &Saved, spot: &Spot) -> Result<()> {
-        let sibling = self.sibling(&spot.path());
+    fn copy_across(&self, staged: &Path, to: &Saved, place: &ConfinedPath) -> Result<()> {
+        let sibling = self.sibling(&place.path());
         if let Node::File(mode, _) = to {
             let bytes = self.store.read_file(staged)?.ok_or_else(|| Error::corrupt("a staged file is missing"))?;
             self.store.apply(Effect::Create(&sibling, &bytes, *mode))?;
@@ -148,7 +148,7 @@ impl Mover<'_> {
             let target = crate::error::Context::doing(std::fs::read_link(staged), "read a staged link")?;
             self.store.apply(Effect::Symlink(&sibling, target.as_os_str().as_encoded_bytes()))?;
         }
-        self.store.apply(Effect::Rename(&sibling, spot))
+        self.store.apply(Effect::Rename(&sibling, place))
     }
 
     fn sibling(&self, path: &Path) -> PathBuf {

@@ -1,7 +1,7 @@
 //! Has the user's index follow a squash, under Git's own lock.
 
 use super::{refs::lock_of, run::Run};
-use crate::{Effect, Error, Result, Spot};
+use crate::{ConfinedPath, Effect, Error, Result};
 
 impl Run<'_> {
     /// Takes `index.lock` and stages the new index. Unless `strict`, an entry that has changed is left as it is.
@@ -35,7 +35,7 @@ impl Run<'_> {
         let Some(staged) = self.index.clone() else { return Ok(()) };
         let path = self.git.index_path();
         self.staging.sync([])?;
-        self.store().apply(Effect::Rename(&staged, &Spot::trusted(&path)))?;
+        self.store().apply(Effect::Rename(&staged, &ConfinedPath::trusted(&path)))?;
         self.touch(&path);
         Ok(())
     }

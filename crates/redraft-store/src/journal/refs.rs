@@ -9,7 +9,7 @@ use std::{
 use bstr::ByteSlice;
 
 use super::{RefMove, run::Run};
-use crate::{Effect, Error, ErrorKind, Result, Spot, lock::wait_for};
+use crate::{ConfinedPath, Effect, Error, ErrorKind, Result, lock::wait_for};
 
 const GIT_LOCK_WAIT: Duration = Duration::from_secs(10);
 
@@ -81,7 +81,7 @@ impl Run<'_> {
             return Err(Error::changed(&change.name));
         }
         if change.new.is_some() {
-            return self.store().apply(Effect::Rename(&lock_of(&path), &Spot::trusted(&path)));
+            return self.store().apply(Effect::Rename(&lock_of(&path), &ConfinedPath::trusted(&path)));
         }
         self.unpack(&change.name, staged)?;
         self.store().remove(&path)?;
@@ -99,7 +99,7 @@ impl Run<'_> {
         if rest.len() < packed.len() {
             let staged = self.staging.file(&rest, 0o644)?;
             self.staging.sync([])?;
-            self.store().apply(Effect::Rename(&staged, &Spot::trusted(&path)))?;
+            self.store().apply(Effect::Rename(&staged, &ConfinedPath::trusted(&path)))?;
             self.git.reread_packed_refs()?;
             self.store().git()?.reread_packed_refs()?;
             self.store().sync([self.git.layout().common_dir.clone()])?;

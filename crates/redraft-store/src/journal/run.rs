@@ -7,7 +7,7 @@ use super::{
     record::Record,
     staging::Staging,
 };
-use crate::{Effect, Error, Git, Locked, Node, Result, Spot, Store};
+use crate::{ConfinedPath, Effect, Error, Git, Locked, Node, Result, Store};
 
 pub(super) struct Run<'a> {
     locked: &'a Locked<'a>,
@@ -201,7 +201,7 @@ impl<'a> Run<'a> {
             let path = self.store().state_path(name);
             self.make_parents(&path)?;
             match staged {
-                Some(staged) => self.store().apply(Effect::Rename(&staged, &Spot::trusted(&path)))?,
+                Some(staged) => self.store().apply(Effect::Rename(&staged, &ConfinedPath::trusted(&path)))?,
                 None => self.store().remove(&path)?,
             }
             self.touch_the_way_to(&path);

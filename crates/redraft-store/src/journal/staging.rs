@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Effect, Node, Result, Spot, Store, layout::list_names};
+use crate::{ConfinedPath, Effect, Node, Result, Store, layout::list_names};
 
 /// A directory that once held this many files is made anew, since it stays slow to list.
 const CROWDED: usize = 200;
@@ -65,7 +65,7 @@ impl<'a> Staging<'a> {
         let (dir, names) = (self.dir(), list_names(&self.dir())?);
         names.iter().try_for_each(|name| self.store.remove(&dir.join(name)))?;
         if names.len() > CROWDED {
-            self.store.apply(Effect::RemoveDir(&Spot::trusted(&dir)))?;
+            self.store.apply(Effect::RemoveDir(&ConfinedPath::trusted(&dir)))?;
         }
         if names.len() > CROWDED || (names.is_empty() && !dir.exists()) {
             self.store.make_dir(&dir, 0o700)?;

@@ -16,7 +16,7 @@ use super::{
     snapshot::{Stat, Summary, nanos_since_1970},
 };
 use crate::{
-    Blob, Bytes, Content, ErrorKind, Filters, Git, Key, Node, Oid, Privacy, Result, Saved, Store, Version,
+    Blob, Bytes, Content, ErrorKind, Filters, Git, Node, Oid, Privacy, RepoPath, Result, Saved, Store, Version,
     saved::private_name, worktree::mode,
 };
 
@@ -71,17 +71,17 @@ impl<'a> Examiner<'a> {
         Ok(Self { shared, git, filters: git.filters()? })
     }
 
-    pub fn tracked(&self, path: &Key) -> Result<Blob> {
+    pub fn tracked(&self, path: &RepoPath) -> Result<Blob> {
         Ok(self.git.entry(self.shared.head, path)?.normalized())
     }
 
     /// Whether the file is to be skipped as ignored.
-    pub fn is_ignored(&mut self, path: &Key) -> Result<bool> {
+    pub fn is_ignored(&mut self, path: &RepoPath) -> Result<bool> {
         Ok(self.filters.is_ignored(path)? && !(self.shared.coverage.is_secret)(path))
     }
 
     /// Why the directory `path` is not to be read, if so.
-    pub fn skips(&mut self, path: &Key) -> Result<Option<Skip>> {
+    pub fn skips(&mut self, path: &RepoPath) -> Result<Option<Skip>> {
         Ok(match () {
             () if self.filters.is_ignored_dir(path)? => Some(Skip::Ignored),
             () if (self.shared.coverage.is_excluded)(path) => Some(Skip::Excluded),
@@ -90,7 +90,7 @@ impl<'a> Examiner<'a> {
     }
 
     /// Whether a sparse checkout leaves the file out, as far as this scan knows.
-    pub fn is_hidden(&self, path: &Key) -> bool {
+    pub fn is_hidden(&self, path: &RepoPath) -> bool {
         let entry = self.shared.index.as_ref().map(|index| index.entry_by_path(path.bytes()));
         let is_sparse = self.shared.index.as_ref().is_some_and(|index| index.is_sparse());
         entry.is_some_and(|entry| {
@@ -99,7 +99,7 @@ impl<'a> Examiner<'a> {
     }
 
     /// Whatever is at `path`, ignored or not.
-    pub fn named(&mut self, path: &Key) -> Result<Option<Entry>> {
+    pub fn named(&mut self, path: &RepoPath) -> Result<Option<Entry>> {
         let tracked = self.tracked(path)?;
         let bare = |state| Ok(Some(Entry::bare(state, !tracked.is_absent())));
         match self.shared.store.work_tree().metadata(path) {
@@ -112,7 +112,7 @@ impl<'a> Examiner<'a> {
     }
 
     /// Saves a file or link. `found` was taken before it is read, so a write meanwhile shows in the next scan.
-    pub fn file(&mut self, path: &Key, found: &Metadata, tracked: &Blob) -> Result<Option<Entry>> {
+    pub fn file(&mut self, path: &RepoPath, found: &Metadata, tracked: &Blob) -> Result<Option<Entry>> {
         let stat = Some(Stat::of(found)).filter(|stat| stat.1.max(stat.2) < self.shared.settled_before);
         let entry = |saved: Saved, blob: Blob| {
             let state = if blob == *tracked { State::Clean } else { State::Dirty };
@@ -151,7 +151,7 @@ impl<'a> Examiner<'a> {
     }
 
     /// HEAD's blob, if the user's index shows that a checkout of it would give this very file.
-    fn vouched_for(&self, path: &Key, found: &Metadata, tracked: &Blob) -> Option<Oid> {
+    fn vouched_for(&self, path: &RepoPath, found: &Metadata, tracked: &Blob) -> Option<Oid> {
         let (index, Node::File(_, blob)) = (self.shared.index.as_ref()?, tracked) else { return None };
         let entry = index.entry_by_path(path.bytes()).filter(|entry| entry.id == blob.0 && found.is_file())?;
         let nanos = |time: gix::index::entry::stat::Time| i64::from(time.secs) * 1_000_000_000 + i64::from(time.nsecs);

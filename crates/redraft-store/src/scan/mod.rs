@@ -12,20 +12,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use examine::{Examiner, Shared};
 pub use snapshot::{Entry, Skip, Snapshot, State, View};
 
-use crate::{Key, Locked, Result, Store, Update, session::tree_file};
+use crate::{Locked, RepoPath, Result, Store, Update, session::tree_file};
 
 /// What a scan covers.
 pub struct Coverage<'a> {
     /// The directory to scan.
-    pub root: &'a Key,
+    pub root: &'a RepoPath,
     /// Larger files are skipped.
     pub file_bytes: u64,
     /// One scan copies no more than this.
     pub total_bytes: u64,
     /// Whether a directory is one that tools generate. If HEAD lacks it, it is skipped.
-    pub is_excluded: &'a (dyn Fn(&Key) -> bool + Sync),
+    pub is_excluded: &'a (dyn Fn(&RepoPath) -> bool + Sync),
     /// Whether a file is secret by its name. It is saved even if Git ignores it, since there is seldom another copy.
-    pub is_secret: &'a (dyn Fn(&Key) -> bool + Sync),
+    pub is_secret: &'a (dyn Fn(&RepoPath) -> bool + Sync),
 }
 
 impl Store {
@@ -34,11 +34,11 @@ impl Store {
     }
 
     /// The files and directories that one scan skipped as ignored and a later one did not.
-    pub fn once_ignored(&self) -> BTreeSet<Key> {
+    pub fn once_ignored(&self) -> BTreeSet<RepoPath> {
         self.recall(&self.once_ignored_file()).unwrap_or_default()
     }
 
-    fn note_unignored(&self, last: &View, delta: &BTreeMap<Key, Option<Entry>>) -> Result<()> {
+    fn note_unignored(&self, last: &View, delta: &BTreeMap<RepoPath, Option<Entry>>) -> Result<()> {
         let is_saved = |entry: &Entry| matches!(entry.state(), State::Dirty | State::Dir(_));
         let mut paths = BTreeSet::new();
         for (path, _) in delta.iter().filter(|(_, entry)| entry.as_ref().is_some_and(is_saved)) {
@@ -66,7 +66,7 @@ impl Locked<'_> {
         let (last, head) = (last.unwrap_or_default(), git.head()?.commit);
 
         let moved = git.compare(git.tree_of(last.snapshot.head)?, git.tree_of(head)?)?;
-        let moved: BTreeSet<Key> =
+        let moved: BTreeSet<RepoPath> =
             moved.into_iter().map(|(path, ..)| path).filter(|path| path.below(coverage.root).is_some()).collect();
         let shared = Shared::new(store, coverage, git.tree_of(head)?, index.map(|index| index.into_file()));
         let delta = walk::walk(&shared, &last, &moved)?;
@@ -92,7 +92,7 @@ impl Locked<'_> {
     }
 
     /// The state of these files, ignored or not, and of their directories. Copies are added to `update`.
-    pub fn look_at(&self, coverage: &Coverage<'_>, files: &[Key], update: &mut Update) -> Result<View> {
+    pub fn look_at(&self, coverage: &Coverage<'_>, files: &[RepoPath], update: &mut Update) -> Result<View> {
         let (git, head) = (self.git(), self.git().head()?.commit);
         let shared = Shared::new(self.store(), coverage, git.tree_of(head)?, None);
         let mut examiner = Examiner::new(&shared, git)?;

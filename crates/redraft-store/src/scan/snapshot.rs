@@ -9,7 +9,9 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Blob, Bytes, Content, Error, Key, Locked, Node, Oid, Privacy, Result, Saved, Version, error::Context};
+use crate::{
+    Blob, Bytes, Content, Error, Locked, Node, Oid, Privacy, RepoPath, Result, Saved, Version, error::Context,
+};
 
 /// A snapshot with more entries of its own than this gets a new table.
 const DELTA_ENTRIES: usize = 256;
@@ -115,7 +117,7 @@ pub struct Snapshot {
     /// The table, which is in the private store.
     pub table: Option<Version>,
     /// What differs from the table; `None` for nothing.
-    pub delta: BTreeMap<Key, Option<Entry>>,
+    pub delta: BTreeMap<RepoPath, Option<Entry>>,
 }
 
 /// A row of the table, as postcard encodes it. The content is JSON, and is parsed only if it is needed.
@@ -154,12 +156,12 @@ impl Table {
         &self.bytes[row.path.clone()]
     }
 
-    pub fn key(&self, row: &Row) -> Result<Key> {
-        Key::from_bytes(self.path(row)).ok_or_else(|| Error::corrupt("a scan holds a name that cannot be a path"))
+    pub fn key(&self, row: &Row) -> Result<RepoPath> {
+        RepoPath::from_bytes(self.path(row)).ok_or_else(|| Error::corrupt("a scan holds a name that cannot be a path"))
     }
 
     /// The rows below the directory `dir`.
-    pub fn below(&self, dir: &Key) -> Range<usize> {
+    pub fn below(&self, dir: &RepoPath) -> Range<usize> {
         if dir.bytes().is_empty() {
             return 0..self.rows.len();
         }
@@ -170,7 +172,7 @@ impl Table {
         first..end
     }
 
-    pub fn find(&self, path: &Key, among: Range<usize>) -> Option<usize> {
+    pub fn find(&self, path: &RepoPath, among: Range<usize>) -> Option<usize> {
         let found = self.rows[among.clone()].binary_search_by(|row| self.path(row).cmp(path.bytes().as_ref()));
         found.ok().map(|index| among.start + index)
     }
@@ -199,7 +201,7 @@ impl Locked<'_> {
 }
 
 impl View {
-    pub(super) fn with(&self, head: Option<Oid>, delta: BTreeMap<Key, Option<Entry>>) -> Self {
+    pub(super) fn with(&self, head: Option<Oid>, delta: BTreeMap<RepoPath, Option<Entry>>) -> Self {
         Self { snapshot: Snapshot { head, table: self.snapshot.table, delta }, table: self.table.clone() }
     }
 
@@ -237,7 +239,7 @@ impl View {
     }
 
     /// What was found at `path`; `None` for nothing.
-    pub fn get(&self, path: &Key) -> Result<Option<Entry>> {
+    pub fn get(&self, path: &RepoPath) -> Result<Option<Entry>> {
         if let Some(entry) = self.snapshot.delta.get(path) {
             return Ok(entry.clone());
         }
@@ -248,7 +250,7 @@ impl View {
     }
 
     /// Why what is at `path` is unknown, if so.
-    pub fn skip(&self, path: &Key) -> Result<Option<Skip>> {
+    pub fn skip(&self, path: &RepoPath) -> Result<Option<Skip>> {
         for path in std::iter::once(path.clone()).chain(path.parents()) {
             match self.get(&path)?.map(|entry| entry.state()) {
                 Some(State::Skipped(why)) => return Ok(Some(why)),
@@ -260,7 +262,7 @@ impl View {
     }
 
     /// The paths, sorted, that `test` passes. It is given the state, and whether HEAD has a file there.
-    pub fn paths(&self, test: impl Fn(State, bool) -> bool) -> Result<BTreeSet<Key>> {
+    pub fn paths(&self, test: impl Fn(State, bool) -> bool) -> Result<BTreeSet<RepoPath>> {
         let passes = |summary: &Summary| test(summary.state, summary.tracked);
         let rows = self.table.rows.iter().filter(|row| passes(&row.summary));
         let mut paths = rows.map(|row| self.table.key(row)).collect::<Result<BTreeSet<_>>>()?;
@@ -275,7 +277,7 @@ impl View {
     }
 
     /// Every path at which the two views may differ.
-    pub fn candidates(&self, other: &Self) -> Result<BTreeSet<Key>> {
+    pub fn candidates(&self, other: &Self) -> Result<BTreeSet<RepoPath>> {
         let mut paths: BTreeSet<_> = self.snapshot.delta.keys().chain(other.snapshot.delta.keys()).cloned().collect();
         let pairs = [(&self.table, &other.table), (&other.table, &self.table)];
         for (ours, theirs) in pairs.into_iter().filter(|_| self.snapshot.table != other.snapshot.table) {

@@ -15,21 +15,21 @@ use super::{
     examine::{Examiner, Shared},
     snapshot::{Stat, Summary},
 };
-use crate::{Key, Result, layout::OWN_GIT_DIR, worktree::mode};
+use crate::{RepoPath, Result, layout::OWN_GIT_DIR, worktree::mode};
 
 const MOST_THREADS: usize = 8;
 
-type Delta = BTreeMap<Key, Option<Entry>>;
+type Delta = BTreeMap<RepoPath, Option<Entry>>;
 
 /// Directories to read, with their modes, and how many threads may still add some.
 #[derive(Default)]
 struct Queue {
-    state: Mutex<(Vec<(Key, u32)>, usize)>,
+    state: Mutex<(Vec<(RepoPath, u32)>, usize)>,
     changed: Condvar,
 }
 
 impl Queue {
-    fn take(&self) -> Option<(Key, u32)> {
+    fn take(&self) -> Option<(RepoPath, u32)> {
         let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let waited = self.changed.wait_while(state, |(dirs, busy)| dirs.is_empty() && *busy > 0);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
@@ -38,7 +38,7 @@ impl Queue {
         Some(dir)
     }
 
-    fn done(&self, more: Vec<(Key, u32)>) {
+    fn done(&self, more: Vec<(RepoPath, u32)>) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let was_empty = state.0.is_empty();
         state.0.extend(more);
@@ -53,7 +53,7 @@ struct Walk<'a> {
     shared: &'a Shared<'a>,
     last: &'a View,
     /// The paths at which HEAD has changed since the last scan.
-    moved: &'a BTreeSet<Key>,
+    moved: &'a BTreeSet<RepoPath>,
     /// Which of the table's rows still hold.
     confirmed: Vec<AtomicBool>,
 }
@@ -65,7 +65,7 @@ struct Worker<'a> {
 }
 
 /// What differs from the table of `last`.
-pub(super) fn walk(shared: &Shared<'_>, last: &View, moved: &BTreeSet<Key>) -> Result<Delta> {
+pub(super) fn walk(shared: &Shared<'_>, last: &View, moved: &BTreeSet<RepoPath>) -> Result<Delta> {
     let walk = Walk { shared, last, moved, confirmed: last.table.rows.iter().map(|_| false.into()).collect() };
     let queue = Queue { state: Mutex::new((vec![(shared.coverage.root.clone(), 0)], 0)), ..Queue::default() };
     let work = || -> Result<Delta> {
@@ -94,7 +94,7 @@ pub(super) fn walk(shared: &Shared<'_>, last: &View, moved: &BTreeSet<Key>) -> R
 
 impl Worker<'_> {
     /// Gives the directories in it that are to be read too.
-    fn directory(&mut self, dir: Key, mode: u32) -> Result<Vec<(Key, u32)>> {
+    fn directory(&mut self, dir: RepoPath, mode: u32) -> Result<Vec<(RepoPath, u32)>> {
         let Shared { store, coverage, .. } = self.walk.shared;
         let (all, is_root) = (0..self.walk.confirmed.len(), dir == *coverage.root);
         let listed = fs::read_dir(store.work_tree().path(&dir)).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
@@ -128,7 +128,7 @@ impl Worker<'_> {
     }
 
     /// The table's row for `path`, and what the last scan found there unless HEAD has changed it since.
-    fn known(&self, path: &Key, among: Range<usize>) -> (Option<usize>, Option<Summary>) {
+    fn known(&self, path: &RepoPath, among: Range<usize>) -> (Option<usize>, Option<Summary>) {
         let last = self.walk.last;
         let row = last.table.find(path, among);
         let summary = match last.snapshot.delta.get(path) {
@@ -140,14 +140,14 @@ impl Worker<'_> {
     }
 
     /// Takes over what the last scan found.
-    fn keep(&mut self, path: Key, row: Option<usize>) {
+    fn keep(&mut self, path: RepoPath, row: Option<usize>) {
         match self.walk.last.snapshot.delta.get(&path) {
             Some(entry) => _ = self.delta.insert(path, entry.clone()),
             None => row.into_iter().for_each(|row| self.walk.confirmed[row].store(true, Ordering::Relaxed)),
         }
     }
 
-    fn put(&mut self, path: Key, row: Option<usize>, entry: Option<Entry>) -> Result<()> {
+    fn put(&mut self, path: RepoPath, row: Option<usize>, entry: Option<Entry>) -> Result<()> {
         let table = &self.walk.last.table;
         match row {
             Some(row) if entry == Some(table.entry(&table.rows[row])?) => {
@@ -159,7 +159,7 @@ impl Worker<'_> {
         Ok(())
     }
 
-    fn bare(&mut self, path: Key, among: Range<usize>, state: State) -> Result<()> {
+    fn bare(&mut self, path: RepoPath, among: Range<usize>, state: State) -> Result<()> {
         let (row, known) = self.known(&path, among);
         if known.is_some_and(|known| known.state == state) {
             self.keep(path, row);
@@ -169,7 +169,7 @@ impl Worker<'_> {
         self.put(path, row, Some(Entry::bare(state, tracked)))
     }
 
-    fn file(&mut self, path: Key, child: &DirEntry, among: Range<usize>) -> Result<()> {
+    fn file(&mut self, path: RepoPath, child: &DirEntry, among: Range<usize>) -> Result<()> {
         let (row, known) = self.known(&path, among.clone());
         let was_ignored = known.is_some_and(|known| known.state == State::Skipped(Skip::Ignored) && !known.tracked);
         let found = if was_ignored && self.examiner.is_ignored(&path)? { None } else { Some(child.metadata()) };

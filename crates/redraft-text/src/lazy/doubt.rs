@@ -2,12 +2,12 @@
 
 use foldhash::HashSet;
 
-use super::edit::{Hunk, Sign};
+use super::edit::{EditHunk, Sign};
 use super::file::File;
 use super::kinship::Kinship;
 use super::marker::Aside;
 use super::placement::{Gap, Placement};
-use super::refusal::Refusal;
+use super::rejection::Rejection;
 use super::{indent, loss, marker, shape};
 
 /// The least score that ties a hunk to a place.
@@ -22,7 +22,12 @@ const FILE_TOP: usize = 12;
 const LOOSE_CONTEXT: usize = 2;
 
 /// `has_markers` tells whether the edit has a marker anywhere.
-pub(super) fn check(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, has_markers: bool) -> Result<(), Refusal> {
+pub(super) fn check(
+    file: &File<'_>,
+    hunk: &EditHunk<'_>,
+    placement: &Placement,
+    has_markers: bool,
+) -> Result<(), Rejection> {
     if file.text.len() == 0 {
         return Ok(());
     }
@@ -30,10 +35,10 @@ pub(super) fn check(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, has
         return check_idle(file, hunk, placement);
     }
     if placement.score < LEAST_SCORE {
-        return Err(Refusal::unanchored(hunk));
+        return Err(Rejection::unanchored(hunk));
     }
     if let Some(index) = indent::layout(file, hunk, placement).doubt {
-        return Err(Refusal::unclear_depth(hunk.lines[index].line.number));
+        return Err(Rejection::unclear_depth(hunk.lines[index].line.number));
     }
     let changes: Vec<Gap> = placement.gaps(hunk).filter(|gap| !gap.new.is_empty() || !gap.old.is_empty()).collect();
     let is_diff = hunk.has(Sign::Minus) || hunk.has(Sign::Plus);
@@ -50,7 +55,7 @@ pub(super) fn check(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, has
         check_repeats(file, hunk, placement, gap)?;
         if at_edge && placement.anchors.len() + 1 < hunk.lines.len() && !is_diff && kinship.renames(&gap.old, &gap.new)
         {
-            return Err(Refusal::new_or_renamed(&file.text, hunk, &gap.old));
+            return Err(Rejection::new_or_renamed(&file.text, hunk, &gap.old));
         }
         // Lines that end every block do not show whether a block under a new name follows the old one or replaces it.
         let mut earlier = placement.anchors.iter().take_while(|anchor| anchor.line < gap.new.start);
@@ -59,14 +64,14 @@ pub(super) fn check(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, has
         let is_new_head = !gap.new.is_empty() && !gap.old.is_empty() && file.heads_block(gap.old.start);
         if !at_edge && !is_diff && is_adrift && is_new_head && changes.len() > 1 && kinship.renames(&gap.old, &gap.new)
         {
-            return Err(Refusal::new_or_renamed(&file.text, hunk, &gap.old));
+            return Err(Rejection::new_or_renamed(&file.text, hunk, &gap.old));
         }
         // New lines open the edit, and say again what the file's first few lines say: they may be its new top.
         let above = 0..gap.old.start;
         let opens_edit = gap.new.start == 0 && !gap.new.is_empty() && hunk.lines[0].line.number == 1 && !is_diff;
         let mut telling = above.clone().filter(|&at| !shape::is_filler(file.text.lines[at].body));
         if opens_edit && above.len() <= FILE_TOP && telling.any(|at| kinship.replaces(at, gap.new.clone()) > -1.5) {
-            return Err(Refusal::new_or_renamed(&file.text, hunk, &above));
+            return Err(Rejection::new_or_renamed(&file.text, hunk, &above));
         }
         let allowed = match gap.new.len() {
             _ if is_diff => 0,
@@ -84,7 +89,7 @@ pub(super) fn check(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, has
         let is_long = gap.old.len() > allowed
             && (gap.old.len() > 4 * allowed + LONGEST_OMISSION || unexplained.nth(allowed).is_some());
         if is_long || (!at_edge && gap.joins_blocks(file, hunk)) {
-            return Err(Refusal::missing_marker(&file.text, hunk, &gap.old));
+            return Err(Rejection::missing_marker(&file.text, hunk, &gap.old));
         }
     }
     if !has_markers {
@@ -95,18 +100,23 @@ pub(super) fn check(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, has
 }
 
 /// Refuses a hunk that changes nothing and ends on a bare `/**`: it more likely means a later one, and a deletion.
-fn check_idle(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement) -> Result<(), Refusal> {
+fn check_idle(file: &File<'_>, hunk: &EditHunk<'_>, placement: &Placement) -> Result<(), Rejection> {
     let [_, .., last] = &hunk.lines[..] else { return Ok(()) };
     let (body, window) = (last.line.body, &placement.window);
     let opens_comment = shape::is_filler(body) && shape::is_comment(body) && !body.starts_with('*');
     match file.text.find(body).iter().find(|&&at| opens_comment && at >= window.end) {
-        Some(&later) => Err(Refusal::ambiguous(&file.text, hunk, [window, &(window.start..later + 1)].into_iter())),
+        Some(&later) => Err(Rejection::ambiguous(&file.text, hunk, [window, &(window.start..later + 1)].into_iter())),
         None => Ok(()),
     }
 }
 
 /// Refuses to keep a few lines at one end of a file that the hunk otherwise covers: it may be the whole new file.
-fn check_leftovers(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, changes: &[Gap]) -> Result<(), Refusal> {
+fn check_leftovers(
+    file: &File<'_>,
+    hunk: &EditHunk<'_>,
+    placement: &Placement,
+    changes: &[Gap],
+) -> Result<(), Rejection> {
     let (above, below) = (0..placement.window.start, placement.window.end..file.text.len());
     let (left, gap) = match (above.is_empty(), below.is_empty()) {
         (false, true) => (above, changes.first().filter(|gap| gap.new.start == 0)),
@@ -114,18 +124,18 @@ fn check_leftovers(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, chan
         _ => return Ok(()),
     };
     if placement.window.len() > WHOLE_FILE && gap.is_some_and(|gap| left.len() <= gap.new.len().min(3)) {
-        return Err(Refusal::new_or_renamed(&file.text, hunk, &left));
+        return Err(Rejection::new_or_renamed(&file.text, hunk, &left));
     }
     Ok(())
 }
 
 /// Refuses a new comment that may be meant for the merger, where that would change what is kept.
-fn check_asides(file: &File<'_>, hunk: &Hunk<'_>, gap: &Gap, at_edge: bool) -> Result<(), Refusal> {
+fn check_asides(file: &File<'_>, hunk: &EditHunk<'_>, gap: &Gap, at_edge: bool) -> Result<(), Rejection> {
     hunk.lines[gap.new.clone()].iter().try_for_each(|line| match line.aside {
-        Some(Aside::Unclear) if at_edge || !gap.old.is_empty() => Err(Refusal::unclear_marker(line.line.number)),
-        Some(Aside::Removal) if at_edge && gap.new.len() == 1 => Err(Refusal::vague_removal(line.line.number)),
+        Some(Aside::Unclear) if at_edge || !gap.old.is_empty() => Err(Rejection::unclear_marker(line.line.number)),
+        Some(Aside::Removal) if at_edge && gap.new.len() == 1 => Err(Rejection::vague_removal(line.line.number)),
         None if at_edge && loss::may_be_placeholder(file, line) && marker::leads_with_hint(line.line.body) => {
-            Err(Refusal::unclear_marker(line.line.number))
+            Err(Rejection::unclear_marker(line.line.number))
         }
         _ => Ok(()),
     })
@@ -133,7 +143,7 @@ fn check_asides(file: &File<'_>, hunk: &Hunk<'_>, gap: &Gap, at_edge: bool) -> R
 
 /// Refuses to add a line that looks like context: one that the file has just once, and that ends the hunk, is an
 /// import or the head of a block that stays, or seems to have moved in from just outside.
-fn check_repeats(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, gap: &Gap) -> Result<(), Refusal> {
+fn check_repeats(file: &File<'_>, hunk: &EditHunk<'_>, placement: &Placement, gap: &Gap) -> Result<(), Rejection> {
     let text = &file.text;
     for index in gap.new.clone().filter(|&index| hunk.lines[index].sign == Sign::Plain) {
         let line = &hunk.lines[index].line;
@@ -151,7 +161,7 @@ fn check_repeats(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, gap: &
         let is_moved = (at + 1 == placement.window.start && index + 1 == gap.new.end && agrees(-1))
             || (at == placement.window.end && index == gap.new.start && agrees(1));
         if !shape::is_filler(line.body) && (is_outer || is_moved || (is_single && !placement.window.contains(&at))) {
-            return Err(Refusal::would_repeat(line.number, text.number(at)));
+            return Err(Rejection::would_repeat(line.number, text.number(at)));
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use gix_imara_diff::{Algorithm, Diff, InternedInput, Token};
 
 use super::edit::Sign;
 use super::file::File;
-use super::refusal::{Refusal, lines};
+use super::rejection::{Rejection, lines};
 use super::render::Placed;
 use super::shape;
 use super::text::{Line, Text};
@@ -48,7 +48,7 @@ fn trace<'a>(file: &File<'a>, reading: &'a [Placed<'a>]) -> Vec<Traced<'a>> {
 }
 
 /// One line for each place where the reply drifted, or a refusal if that cannot be put right with confidence.
-pub(super) fn repairs(file: &File<'_>, reading: &[Placed<'_>], reply: &Text<'_>) -> Result<Vec<String>, Refusal> {
+pub(super) fn repairs(file: &File<'_>, reading: &[Placed<'_>], reply: &Text<'_>) -> Result<Vec<String>, Rejection> {
     let ours = trace(file, reading);
     let our_lines = || ours.iter().map(|line| (line.indent, line.body));
     let their_lines = || reply.lines.iter().map(|line| (line.indent, line.body));
@@ -61,7 +61,7 @@ pub(super) fn repairs(file: &File<'_>, reading: &[Placed<'_>], reply: &Text<'_>)
     if is_far_apart(&input.before, &input.after) {
         let same = input.before.iter().zip(&input.after).take_while(|(ours, theirs)| ours == theirs).count();
         let first = file.text.number(ours.get(same).map_or(file.text.len(), |line| line.at));
-        return Err(Refusal::much_drift(&format!("changed much from line {first}")));
+        return Err(Rejection::much_drift(&format!("changed much from line {first}")));
     }
     let diff = Diff::compute(Algorithm::Myers, &input);
     let sent: HashSet<&str> = reading.iter().flat_map(|placed| &placed.hunk.lines).map(|line| line.line.body).collect();
@@ -86,7 +86,7 @@ pub(super) fn repairs(file: &File<'_>, reading: &[Placed<'_>], reply: &Text<'_>)
         let around =
             if is_respaced { lost } else { &ours[range.start.saturating_sub(1)..ours.len().min(range.end + 1)] };
         if around.iter().any(|line| line.in_hunk) {
-            return Err(Refusal::drift_beside_edit(&drift));
+            return Err(Rejection::drift_beside_edit(&drift));
         }
         // The model may have meant the edit for this place, or for this place too.
         let adds_sent = added.iter().any(|line| sent.contains(line.body) && !shape::is_filler(line.body));
@@ -96,9 +96,9 @@ pub(super) fn repairs(file: &File<'_>, reading: &[Placed<'_>], reply: &Text<'_>)
                 .zip(around.last())
                 .is_some_and(|(above, below)| sent_pairs.contains(&(above.body, below.body)));
         if (adds_sent && !is_respaced) || joins_sent {
-            return Err(Refusal::applied_elsewhere(&place));
+            return Err(Rejection::applied_elsewhere(&place));
         }
-        allowance = allowance.checked_sub(lost.len().max(added.len())).ok_or_else(|| Refusal::much_drift(&drift))?;
+        allowance = allowance.checked_sub(lost.len().max(added.len())).ok_or_else(|| Rejection::much_drift(&drift))?;
         repairs.push(repair);
     }
     Ok(repairs)

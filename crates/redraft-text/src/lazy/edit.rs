@@ -2,7 +2,7 @@
 
 use super::file::File;
 use super::marker::{Aside, aside};
-use super::refusal::Refusal;
+use super::rejection::Rejection;
 use super::shape::{self, Dialect};
 use super::text::{Line, Text, solid_lines, unfence};
 
@@ -25,12 +25,12 @@ pub(super) struct EditLine<'a> {
 
 /// The lines between two markers. Never empty.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Hunk<'a> {
+pub(super) struct EditHunk<'a> {
     pub lines: Vec<EditLine<'a>>,
     pub blanks_after: usize,
 }
 
-impl Hunk<'_> {
+impl EditHunk<'_> {
     pub fn has(&self, sign: Sign) -> bool {
         self.lines.iter().any(|line| line.sign == sign)
     }
@@ -53,7 +53,7 @@ impl Hunk<'_> {
     }
 }
 
-pub(super) fn parse<'a>(file: &File<'_>, edit: &'a str) -> Result<Vec<Hunk<'a>>, Refusal> {
+pub(super) fn parse<'a>(file: &File<'_>, edit: &'a str) -> Result<Vec<EditHunk<'a>>, Rejection> {
     let raw: Vec<&str> = edit.split('\n').collect();
     let mut lines = solid_lines(edit);
     if file.dialect != Dialect::Prose {
@@ -61,7 +61,7 @@ pub(super) fn parse<'a>(file: &File<'_>, edit: &'a str) -> Result<Vec<Hunk<'a>>,
     }
     let is_diff = is_diff(file, &lines)?;
     let mut hunks = Vec::new();
-    let mut hunk = Hunk::default();
+    let mut hunk = EditHunk::default();
     let mut previous = lines.first().map_or(0, |line| line.number - 1);
     let mut blanks = 0;
     for (index, &whole) in lines.iter().enumerate() {
@@ -83,9 +83,9 @@ pub(super) fn parse<'a>(file: &File<'_>, edit: &'a str) -> Result<Vec<Hunk<'a>>,
         });
         match aside {
             Some(Aside::Label) => continue,
-            Some(Aside::Inline) => return Err(Refusal::inline_marker(line.number)),
-            Some(Aside::Marker) if sign == Sign::Minus => return Err(Refusal::vague_removal(line.number)),
-            Some(Aside::Marker) => hunks.push(Hunk { blanks_after: blanks, ..std::mem::take(&mut hunk) }),
+            Some(Aside::Inline) => return Err(Rejection::inline_marker(line.number)),
+            Some(Aside::Marker) if sign == Sign::Minus => return Err(Rejection::vague_removal(line.number)),
+            Some(Aside::Marker) => hunks.push(EditHunk { blanks_after: blanks, ..std::mem::take(&mut hunk) }),
             _ => hunk.lines.push(EditLine { line, sign, blanks_before: blanks, aside }),
         }
         blanks = 0;
@@ -95,11 +95,11 @@ pub(super) fn parse<'a>(file: &File<'_>, edit: &'a str) -> Result<Vec<Hunk<'a>>,
     if is_diff {
         hunks.iter_mut().for_each(|hunk| unindent_context(&file.text, hunk));
     }
-    if hunks.is_empty() { Err(Refusal::empty_edit()) } else { Ok(hunks) }
+    if hunks.is_empty() { Err(Rejection::empty_edit()) } else { Ok(hunks) }
 }
 
 /// Whether `edit`, which was cut into `hunks`, has a marker anywhere. A fence or a label is not one.
-pub(super) fn has_markers(edit: &str, hunks: &[Hunk<'_>]) -> bool {
+pub(super) fn has_markers(edit: &str, hunks: &[EditHunk<'_>]) -> bool {
     let [hunk] = hunks else { return true };
     let (first, last) = hunk.numbers();
     let mut outside = solid_lines(edit).into_iter().filter(|line| !(first..=last).contains(&line.number));
@@ -107,7 +107,7 @@ pub(super) fn has_markers(edit: &str, hunks: &[Hunk<'_>]) -> bool {
 }
 
 /// Takes off the space that a diff puts before its context, if this hunk has it.
-fn unindent_context(file: &Text<'_>, hunk: &mut Hunk<'_>) {
+fn unindent_context(file: &Text<'_>, hunk: &mut EditHunk<'_>) {
     let context = || hunk.lines.iter().filter(|line| line.sign == Sign::Plain).map(|line| line.line);
     let vote = |line: Line<'_>| {
         let has_indent = |indent: &str| file.find(line.body).iter().take(16).any(|&at| file.lines[at].indent == indent);
@@ -154,7 +154,7 @@ fn after_sign<'a>(file: &Text<'_>, line: &Line<'a>, sign: char) -> Option<&'a st
 }
 
 /// Whether `+` and `-` in the first column are diff signs.
-fn is_diff(file: &File<'_>, lines: &[Line<'_>]) -> Result<bool, Refusal> {
+fn is_diff(file: &File<'_>, lines: &[Line<'_>]) -> Result<bool, Rejection> {
     let text = &file.text;
     let adds = |line: &&Line<'_>| after_sign(text, line, '+').is_some_and(|rest| !rest.starts_with('+'));
     let removes = |line: &&Line<'_>| after_sign(text, line, '-').is_some_and(|rest| text.has(rest.trim_start()));
@@ -162,7 +162,7 @@ fn is_diff(file: &File<'_>, lines: &[Line<'_>]) -> Result<bool, Refusal> {
     if !file.dialect.has_bullets() {
         let is_diff = flush().any(|line| adds(&line) || removes(&line));
         return match lines.windows(2).find(|pair| !is_diff && removes(&&pair[0]) && adds(&&pair[1])) {
-            Some(pair) => Err(Refusal::indented_signs(pair[0].number)),
+            Some(pair) => Err(Rejection::indented_signs(pair[0].number)),
             None => Ok(is_diff),
         };
     }

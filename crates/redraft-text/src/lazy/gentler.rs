@@ -3,7 +3,7 @@
 //! New code that copies its neighbour matches it line after line, and so can score better as a rewriting of that
 //! neighbour than as an addition. A wrong guess there loses code, so the usual margin is not enough.
 
-use super::edit::Hunk;
+use super::edit::EditHunk;
 use super::file::File;
 use super::kinship::Kinship;
 use super::placement::Placement;
@@ -18,7 +18,7 @@ const MOST_COUNTED: usize = 12;
 /// One of `others` that has as much context at the hunk's ends as `chosen`, deletes less, and may be what was meant.
 pub(super) fn find<'a>(
     file: &File<'_>,
-    hunk: &Hunk<'_>,
+    hunk: &EditHunk<'_>,
     chosen: &Placement,
     others: &'a [Placement],
 ) -> Option<&'a Placement> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::chain::Link;
-use super::edit::{Hunk, Sign};
+use super::edit::{EditHunk, Sign};
 use super::file::File;
 use super::placement::Placement;
 use super::text::Line;
@@ -19,7 +19,7 @@ pub(super) struct Layout<'a> {
     pub doubt: Option<usize>,
 }
 
-pub(super) fn layout<'a>(file: &File<'a>, hunk: &Hunk<'a>, placement: &Placement) -> Layout<'a> {
+pub(super) fn layout<'a>(file: &File<'a>, hunk: &EditHunk<'a>, placement: &Placement) -> Layout<'a> {
     let old = |anchor: &Link| &file.text.lines[anchor.at];
     let anchors = &placement.anchors;
     let mut indents = in_file_style(file, hunk, placement);
@@ -94,7 +94,7 @@ pub(super) fn layout<'a>(file: &File<'a>, hunk: &Hunk<'a>, placement: &Placement
 /// How much deeper the file is than the hunk, and the first line if that is a guess.
 fn base_shift(
     file: &File<'_>,
-    hunk: &Hunk<'_>,
+    hunk: &EditHunk<'_>,
     placement: &Placement,
     indents: &[Cow<'_, str>],
     shifts: &[isize],
@@ -147,7 +147,7 @@ fn base_shift(
 }
 
 /// The hunk's indentation, with spaces turned to tabs or back if its context shows that the file has the other.
-fn in_file_style<'a>(file: &File<'a>, hunk: &Hunk<'a>, placement: &Placement) -> Vec<Cow<'a, str>> {
+fn in_file_style<'a>(file: &File<'a>, hunk: &EditHunk<'a>, placement: &Placement) -> Vec<Cow<'a, str>> {
     let all = |indent: &str, byte: u8| !indent.is_empty() && indent.bytes().all(|other| other == byte);
     let mut pairs =
         placement.anchors.iter().map(|anchor| (hunk.lines[anchor.line].line.indent, file.text.lines[anchor.at].indent));
@@ -167,7 +167,12 @@ fn in_file_style<'a>(file: &File<'a>, hunk: &Hunk<'a>, placement: &Placement) ->
 }
 
 /// How odd the steps of indentation are through the hunk and its two neighbours, with its lines at these depths.
-pub(super) fn misfits(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement, depth: impl Fn(usize) -> isize) -> u32 {
+pub(super) fn misfits(
+    file: &File<'_>,
+    hunk: &EditHunk<'_>,
+    placement: &Placement,
+    depth: impl Fn(usize) -> isize,
+) -> u32 {
     fn own<'a>(line: &Line<'a>) -> (&'a str, isize) {
         (line.body, line.depth())
     }

@@ -8,7 +8,7 @@ use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashMapExt};
 
 use super::chain;
-use super::edit::{Hunk, Sign};
+use super::edit::{EditHunk, Sign};
 use super::file::File;
 use super::shape;
 use super::text::Text;
@@ -112,7 +112,7 @@ impl Words {
 /// Compares one hunk's lines with the file's, and remembers the answers.
 pub(super) struct Kinship<'a> {
     file: &'a File<'a>,
-    hunk: &'a Hunk<'a>,
+    hunk: &'a EditHunk<'a>,
     new: Vec<OnceCell<Words>>,
     old: HashMap<usize, Words>,
     runs: HashMap<Range<usize>, Words>,
@@ -120,7 +120,7 @@ pub(super) struct Kinship<'a> {
 }
 
 impl<'a> Kinship<'a> {
-    pub fn new(file: &'a File<'a>, hunk: &'a Hunk<'a>) -> Self {
+    pub fn new(file: &'a File<'a>, hunk: &'a EditHunk<'a>) -> Self {
         let new = hunk.lines.iter().map(|_| OnceCell::new()).collect();
         Kinship { file, hunk, new, old: HashMap::new(), runs: HashMap::new(), evidence: HashMap::new() }
     }

@@ -1,11 +1,11 @@
 //! The local merger: applies an edit only if one reading stands clear of the rest.
 
 use super::choose::{Choice, Ranking};
-use super::edit::{self, EditLine, Hunk, Sign};
+use super::edit::{self, EditHunk, EditLine, Sign};
 use super::file::File;
 use super::place::{self, Candidates};
 use super::placement::Placement;
-use super::refusal::Refusal;
+use super::rejection::Rejection;
 use super::render::{Placed, render};
 use super::text::solid_lines;
 use super::{doubt, gentler, indent};
@@ -20,7 +20,7 @@ const FALLBACK: f32 = 4.0;
 /// How many readings are written out and parsed.
 const MOST_READINGS: usize = 8;
 
-pub(super) fn merge(file: &File<'_>, edit: &str) -> Result<Vec<u8>, Refusal> {
+pub(super) fn merge(file: &File<'_>, edit: &str) -> Result<Vec<u8>, Rejection> {
     let hunks = edit::parse(file, edit)?;
     let mut candidates = hunks.iter().map(|hunk| place::candidates(file, hunk, None)).collect::<Vec<_>>();
     wedge(file, &hunks, &mut candidates);
@@ -43,7 +43,7 @@ pub(super) fn merge(file: &File<'_>, edit: &str) -> Result<Vec<u8>, Refusal> {
             let close =
                 ranking.rivals.iter().filter(|close| close.hunk == rival.hunk && close.deficit < chosen.1 + MARGIN);
             let windows = [one].into_iter().chain(close.map(|close| &options[close.pick])).map(|place| &place.window);
-            Refusal::ambiguous(&file.text, hunk, windows)
+            Rejection::ambiguous(&file.text, hunk, windows)
         };
         tried += 1;
         if tried > MOST_READINGS {
@@ -60,10 +60,14 @@ pub(super) fn merge(file: &File<'_>, edit: &str) -> Result<Vec<u8>, Refusal> {
     let has_markers = edit::has_markers(edit, &hunks);
     for ((hunk, placement), candidates) in hunks.iter().zip(&reading).zip(&candidates) {
         if placement.score < candidates.left_out + MARGIN && !placement.changes_nothing(hunk) {
-            return Err(Refusal::ambiguous(&file.text, hunk, candidates.placements.iter().map(|place| &place.window)));
+            return Err(Rejection::ambiguous(
+                &file.text,
+                hunk,
+                candidates.placements.iter().map(|place| &place.window),
+            ));
         }
         if let Some(other) = gentler::find(file, hunk, placement, &candidates.placements) {
-            return Err(Refusal::ambiguous(&file.text, hunk, [&placement.window, &other.window].into_iter()));
+            return Err(Rejection::ambiguous(&file.text, hunk, [&placement.window, &other.window].into_iter()));
         }
         doubt::check(file, hunk, placement, has_markers)?;
     }
@@ -71,19 +75,19 @@ pub(super) fn merge(file: &File<'_>, edit: &str) -> Result<Vec<u8>, Refusal> {
     if content == file.bytes
         && (hunks.iter().any(|hunk| may_delete(file, hunk)) || (has_markers && may_trim(file, edit, &hunks, &reading)))
     {
-        return Err(Refusal::no_change());
+        return Err(Rejection::no_change());
     }
     Ok(content)
 }
 
 /// Whether a hunk that matches the file as it is could also start at an earlier line, and mean to delete the rest.
-fn may_delete(file: &File<'_>, hunk: &Hunk<'_>) -> bool {
+fn may_delete(file: &File<'_>, hunk: &EditHunk<'_>) -> bool {
     let Some(first) = hunk.lines.first() else { return false };
     file.text.lines.iter().filter(|line| line.body == first.line.body).nth(1).is_some()
 }
 
 /// Whether an edit that uses markers has none at one end, where the file goes on: it may mean to delete that end.
-fn may_trim(file: &File<'_>, edit: &str, hunks: &[Hunk<'_>], reading: &[&Placement]) -> bool {
+fn may_trim(file: &File<'_>, edit: &str, hunks: &[EditHunk<'_>], reading: &[&Placement]) -> bool {
     let lines = solid_lines(edit);
     let opens = hunks.first().zip(lines.first()).is_some_and(|(hunk, line)| hunk.numbers().0 == line.number);
     let ends = hunks.last().zip(lines.last()).is_some_and(|(hunk, line)| hunk.numbers().1 == line.number);
@@ -92,7 +96,7 @@ fn may_trim(file: &File<'_>, edit: &str, hunks: &[Hunk<'_>], reading: &[&Placeme
 }
 
 /// Offers each hunk the place between its neighbours, where they touch: the markers around it then stand for nothing.
-fn wedge(file: &File<'_>, hunks: &[Hunk<'_>], candidates: &mut [Candidates]) {
+fn wedge(file: &File<'_>, hunks: &[EditHunk<'_>], candidates: &mut [Candidates]) {
     let best: Vec<_> =
         candidates.iter().map(|candidates| candidates.placements.first().map(|best| best.window.clone())).collect();
     for (k, hunk) in hunks.iter().enumerate().filter(|(_, hunk)| hunks.len() > 1 && !hunk.has(Sign::Minus)) {
@@ -110,11 +114,11 @@ fn wedge(file: &File<'_>, hunks: &[Hunk<'_>], candidates: &mut [Candidates]) {
 }
 
 /// Ranks the readings, or refuses if a hunk fits nowhere.
-pub(super) fn rank(file: &File<'_>, hunks: &[Hunk<'_>], candidates: &[Candidates]) -> Result<Ranking, Refusal> {
+pub(super) fn rank(file: &File<'_>, hunks: &[EditHunk<'_>], candidates: &[Candidates]) -> Result<Ranking, Rejection> {
     if let Some((hunk, _)) = hunks.iter().zip(candidates).find(|(_, candidates)| candidates.placements.is_empty()) {
         let missing = hunk.lines.iter().find(|line| line.sign == Sign::Minus && !file.text.has(line.line.body));
         return Err(
-            missing.map_or_else(|| Refusal::unanchored(hunk), |line| Refusal::nothing_to_remove(line.line.number))
+            missing.map_or_else(|| Rejection::unanchored(hunk), |line| Rejection::nothing_to_remove(line.line.number))
         );
     }
     let choices = |candidates: &Candidates| -> Vec<Choice> {
@@ -130,21 +134,21 @@ pub(super) fn same_lines(one: &[u8], other: &[u8]) -> bool {
 }
 
 /// The reading's bytes, if they are well formed.
-fn write(file: &File<'_>, hunks: &[Hunk<'_>], placements: &[&Placement]) -> Result<Vec<u8>, Refusal> {
+fn write(file: &File<'_>, hunks: &[EditHunk<'_>], placements: &[&Placement]) -> Result<Vec<u8>, Rejection> {
     let place = |(hunk, &placement)| Placed { hunk, placement, indents: indent::layout(file, hunk, placement).indents };
     let content = render(file, &hunks.iter().zip(placements).map(place).collect::<Vec<_>>())?;
     match file.judge(&content) {
         Syntax::Sound => Ok(content),
-        Syntax::Broken(line) => Err(Refusal::breaks_syntax(Some(line))),
-        Syntax::TooHard => Err(Refusal::breaks_syntax(None)),
+        Syntax::Broken(line) => Err(Rejection::breaks_syntax(Some(line))),
+        Syntax::TooHard => Err(Rejection::breaks_syntax(None)),
         Syntax::Unknown => {
-            let change = |(hunk, placement): (&Hunk<'_>, &&Placement)| {
+            let change = |(hunk, placement): (&EditHunk<'_>, &&Placement)| {
                 hunk.nesting(file.dialect) - file.nesting(placement.window.clone())
             };
             let total: i64 = hunks.iter().zip(placements).map(change).sum();
             let mends = total + file.nesting(0..file.text.len()) == 0;
             match hunks.iter().zip(placements).find(|&placed| total != 0 && !mends && change(placed) != 0) {
-                Some((hunk, _)) if file.text.len() > 0 => Err(Refusal::unbalanced(hunk)),
+                Some((hunk, _)) if file.text.len() > 0 => Err(Rejection::unbalanced(hunk)),
                 _ => Ok(content),
             }
         }

@@ -1,10 +1,10 @@
 //! Readings that would lose code, by deleting it or cutting it off, on too little evidence that this was meant.
 
-use super::edit::{EditLine, Hunk, Sign};
+use super::edit::{EditHunk, EditLine, Sign};
 use super::file::File;
 use super::kinship::Kinship;
 use super::placement::{Gap, Placement};
-use super::refusal::Refusal;
+use super::rejection::Rejection;
 use super::shape::{self, Dialect};
 use super::text::Line;
 use super::{indent, marker};
@@ -41,10 +41,10 @@ pub(super) fn may_be_placeholder(file: &File<'_>, line: &EditLine<'_>) -> bool {
 /// Refuses a new comment in the place of deleted code. If a reply vouches for the deletion, its words must be suspect.
 pub(super) fn check_placeholders(
     file: &File<'_>,
-    hunk: &Hunk<'_>,
+    hunk: &EditHunk<'_>,
     placement: &Placement,
     is_vouched: bool,
-) -> Result<(), Refusal> {
+) -> Result<(), Rejection> {
     let mut kinship = Kinship::new(file, hunk);
     for gap in placement.gaps(hunk).filter(|gap| !gap.old.is_empty() && !hunk.has(Sign::Minus)) {
         let comments: Vec<usize> = gap.new.clone().filter(|&k| may_be_placeholder(file, &hunk.lines[k])).collect();
@@ -61,20 +61,20 @@ pub(super) fn check_placeholders(
             is_suspect && !gap.old.clone().take(NEARBY).any(|at| rewords(file, at, line, hunk, &mut kinship))
         };
         if let Some(line) = comments.into_iter().find(is_suspect) {
-            return Err(Refusal::placeholder(&file.text, hunk.lines[line].line.number, &gap.old));
+            return Err(Rejection::placeholder(&file.text, hunk.lines[line].line.number, &gap.old));
         }
     }
     Ok(())
 }
 
 /// Whether the hunk's comment at `line` is the file's comment at `at` reworded, or its code commented out.
-pub(super) fn rewords(file: &File<'_>, at: usize, line: usize, hunk: &Hunk<'_>, kinship: &mut Kinship<'_>) -> bool {
+pub(super) fn rewords(file: &File<'_>, at: usize, line: usize, hunk: &EditHunk<'_>, kinship: &mut Kinship<'_>) -> bool {
     let old = file.text.lines[at].body;
     (shape::is_comment(old) || hunk.lines[line].line.body.ends_with(old)) && kinship.replaces(at, line..line + 1) > 0.0
 }
 
 /// For an edit without markers, which may show only the keys that change: refuses to delete up to a bare bracket.
-pub(super) fn check_brackets(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement) -> Result<(), Refusal> {
+pub(super) fn check_brackets(file: &File<'_>, hunk: &EditHunk<'_>, placement: &Placement) -> Result<(), Rejection> {
     let is_telling = |line: &usize| !shape::is_filler(hunk.lines[*line].line.body);
     let mut telling = placement.anchors.iter().map(|anchor| anchor.line).filter(is_telling);
     let first = telling.next();
@@ -87,14 +87,14 @@ pub(super) fn check_brackets(file: &File<'_>, hunk: &Hunk<'_>, placement: &Place
         let bare_below = gap.new.end < hunk.lines.len() && last.is_none_or(|last| is_data && last < gap.new.start);
         let shrinks = is_data && gap.old.len() > gap.new.len();
         if (bare_above || bare_below) && (shrinks || lost(file, &gap, &mut kinship) > 0) {
-            return Err(Refusal::missing_marker(&file.text, hunk, &gap.old));
+            return Err(Rejection::missing_marker(&file.text, hunk, &gap.old));
         }
     }
     Ok(())
 }
 
 /// The index of the `return` or the like with which the hunk ends a block at `depth`. Its lines go `shift` deeper.
-pub(super) fn final_exit(hunk: &Hunk<'_>, depth: isize, shift: isize) -> Option<usize> {
+pub(super) fn final_exit(hunk: &EditHunk<'_>, depth: isize, shift: isize) -> Option<usize> {
     let is_statement = |line: &EditLine<'_>| {
         let Line { body, .. } = line.line;
         let own = line.line.depth() + shift;
@@ -106,7 +106,7 @@ pub(super) fn final_exit(hunk: &Hunk<'_>, depth: isize, shift: isize) -> Option<
 }
 
 /// Refuses a new `return` or the like just above statements under a marker, which it was more likely meant to replace.
-pub(super) fn check_reachable(file: &File<'_>, hunk: &Hunk<'_>, placement: &Placement) -> Result<(), Refusal> {
+pub(super) fn check_reachable(file: &File<'_>, hunk: &EditHunk<'_>, placement: &Placement) -> Result<(), Rejection> {
     let mut below = file.text.lines[placement.window.end..].iter().take(NEARBY);
     let Some(next) = below.find(|line| !shape::is_comment(line.body)) else { return Ok(()) };
     let is_label = file.dialect != Dialect::Python && (next.body.ends_with(':') || next.body.starts_with("case "));
@@ -123,7 +123,7 @@ pub(super) fn check_reachable(file: &File<'_>, hunk: &Hunk<'_>, placement: &Plac
     }
     let shift = indent::layout(file, hunk, placement).indents[last].len() as isize - hunk.lines[last].line.depth();
     match final_exit(hunk, next.depth(), shift).filter(|&exit| !placement.is_anchored(exit)) {
-        Some(exit) => Err(Refusal::unreachable(hunk.lines[exit].line.number, next.number)),
+        Some(exit) => Err(Rejection::unreachable(hunk.lines[exit].line.number, next.number)),
         None => Ok(()),
     }
 }

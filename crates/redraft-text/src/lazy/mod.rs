@@ -28,7 +28,7 @@ mod loss;
 mod marker;
 mod place;
 mod placement;
-mod refusal;
+mod rejection;
 mod render;
 mod reply;
 mod shape;
@@ -39,7 +39,7 @@ mod wrap;
 use std::{borrow::Cow, collections::HashSet};
 
 use bstr::ByteSlice;
-pub use refusal::Refusal;
+pub use rejection::Rejection;
 
 use crate::endings::are_bare_returns;
 
@@ -56,7 +56,7 @@ pub struct Merged {
 ///
 /// `name` is the file's path, used only to tell its language. `original` is in an ASCII-compatible encoding, without
 /// a byte order mark. Untouched lines keep their bytes, and the file keeps its line endings and final newline.
-pub fn merge(name: &str, original: &[u8], edit: &str) -> Result<Merged, Refusal> {
+pub fn merge(name: &str, original: &[u8], edit: &str) -> Result<Merged, Rejection> {
     with_file(name, original, edit, |file| {
         local::merge(file, &plain(original, edit)).map(|content| Merged { content, repairs: Vec::new() })
     })
@@ -65,7 +65,7 @@ pub fn merge(name: &str, original: &[u8], edit: &str) -> Result<Merged, Refusal>
 /// Applies `edit` as a model's `reply` did, or refuses if the reply cannot be traced to the file and the edit.
 ///
 /// The arguments and the result are as for [`merge`]. A little drift away from the edit is dropped and reported.
-pub fn verify(name: &str, original: &[u8], edit: &str, reply: &str) -> Result<Merged, Refusal> {
+pub fn verify(name: &str, original: &[u8], edit: &str, reply: &str) -> Result<Merged, Rejection> {
     with_file(name, original, edit, |file| verify::verify(file, &plain(original, edit), &plain(original, reply)))
 }
 
@@ -79,17 +79,17 @@ fn with_file(
     name: &str,
     original: &[u8],
     edit: &str,
-    apply: impl FnOnce(&file::File<'_>) -> Result<Merged, Refusal>,
-) -> Result<Merged, Refusal> {
+    apply: impl FnOnce(&file::File<'_>) -> Result<Merged, Rejection>,
+) -> Result<Merged, Rejection> {
     let bytes = with_newlines(original);
     let decoded = String::from_utf8_lossy(&bytes);
     let mut merged = apply(&file::File::new(name, &bytes, &decoded))
-        .map_err(|refusal| first_with_return(&bytes, |_| true).into_iter().fold(refusal, Refusal::note_return))?;
+        .map_err(|refusal| first_with_return(&bytes, |_| true).into_iter().fold(refusal, Rejection::note_return))?;
     // Such a line may be several to the edit's author, who then replaces more than they can tell.
     if first_with_return(edit.as_bytes(), |_| true).is_none() && first_with_return(&bytes, |_| true).is_some() {
         let kept: HashSet<_> = merged.content.lines().collect();
         if let Some(number) = first_with_return(&bytes, |line| !kept.contains(line)) {
-            return Err(Refusal::hidden_lines(number));
+            return Err(Rejection::hidden_lines(number));
         }
     }
     if are_bare_returns(original) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::chain::Link;
-use super::edit::{Hunk, Sign};
+use super::edit::{EditHunk, Sign};
 use super::file::File;
 use super::shape;
 use super::text::Line;
@@ -24,7 +24,7 @@ pub(super) struct Gap {
 
 impl Gap {
     /// Whether this gap between two anchors deletes the end of one block and the head of the next, and writes no other.
-    pub fn joins_blocks(&self, file: &File<'_>, hunk: &Hunk<'_>) -> bool {
+    pub fn joins_blocks(&self, file: &File<'_>, hunk: &EditHunk<'_>) -> bool {
         let (Some(above), Some(below)) = (file.text.before(self.old.start), file.text.lines.get(self.old.end)) else {
             return false;
         };
@@ -51,7 +51,7 @@ impl Placement {
     }
 
     /// Whether the hunk is all context here.
-    pub fn changes_nothing(&self, hunk: &Hunk<'_>) -> bool {
+    pub fn changes_nothing(&self, hunk: &EditHunk<'_>) -> bool {
         self.anchors.len() == hunk.lines.len()
             && self.anchors.len() == self.window.len()
             && self.anchors.windows(2).all(|pair| pair[0].shift == pair[1].shift)
@@ -59,7 +59,7 @@ impl Placement {
     }
 
     /// What lies before each anchor, and after the last.
-    pub fn gaps(&self, hunk: &Hunk<'_>) -> impl Iterator<Item = Gap> {
+    pub fn gaps(&self, hunk: &EditHunk<'_>) -> impl Iterator<Item = Gap> {
         let starts = self.anchors.iter().map(|anchor| (anchor.line + 1, anchor.at + 1));
         let ends = self.anchors.iter().map(|anchor| (anchor.line, anchor.at));
         std::iter::once((0, self.window.start))

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::edit::{EditLine, Hunk, Sign};
+use super::edit::{EditHunk, EditLine, Sign};
 use super::file::File;
 use super::placement::Placement;
-use super::refusal::Refusal;
+use super::rejection::Rejection;
 use super::text::Line;
 
 /// A hunk with its place and its indentation.
 pub(super) struct Placed<'a> {
-    pub hunk: &'a Hunk<'a>,
+    pub hunk: &'a EditHunk<'a>,
     pub placement: &'a Placement,
     pub indents: Vec<Cow<'a, str>>,
 }
@@ -24,7 +24,7 @@ struct Splice {
     source: (usize, usize),
 }
 
-pub(super) fn render(file: &File<'_>, reading: &[Placed<'_>]) -> Result<Vec<u8>, Refusal> {
+pub(super) fn render(file: &File<'_>, reading: &[Placed<'_>]) -> Result<Vec<u8>, Rejection> {
     let rows: Vec<&[u8]> = file.bytes.split_inclusive(|&byte| byte == b'\n').collect();
     let is_unicode = std::str::from_utf8(file.bytes).is_ok();
     let mut splices = Vec::new();
@@ -33,7 +33,7 @@ pub(super) fn render(file: &File<'_>, reading: &[Placed<'_>]) -> Result<Vec<u8>,
     }
     splices.sort_by_key(|splice| (splice.rows.start, splice.rows.end));
     if let Some(pair) = splices.windows(2).find(|pair| pair[0].rows.end > pair[1].rows.start) {
-        return Err(Refusal::overlap(pair[0].source, pair[1].source, pair[1].rows.start + 1));
+        return Err(Rejection::overlap(pair[0].source, pair[1].source, pair[1].rows.start + 1));
     }
     Ok(join(&rows, &splices))
 }
@@ -88,7 +88,7 @@ struct Splicer<'a> {
 }
 
 impl Splicer<'_> {
-    fn run(&mut self) -> Result<(), Refusal> {
+    fn run(&mut self) -> Result<(), Rejection> {
         let Placed { hunk, placement, indents } = self.placed;
         let kept = placement.anchors.iter().filter(|anchor| hunk.lines[anchor.line].sign != Sign::Minus);
         let mut from = (0, placement.window.start);
@@ -117,7 +117,7 @@ impl Splicer<'_> {
     }
 
     /// Writes the hunk's lines `new` in place of the file's lines `old`, and settles the blank lines around them.
-    fn gap(&mut self, new: Range<usize>, old: Range<usize>) -> Result<(), Refusal> {
+    fn gap(&mut self, new: Range<usize>, old: Range<usize>) -> Result<(), Rejection> {
         let hunk = self.placed.hunk;
         let (is_head, is_tail) = (new.start == 0, new.end == hunk.lines.len());
         if new.is_empty() && old.is_empty() && (is_head || is_tail) {
@@ -184,10 +184,10 @@ impl Splicer<'_> {
         Ok(())
     }
 
-    fn bytes(&self, index: usize, line: &EditLine<'_>) -> Result<Vec<u8>, Refusal> {
+    fn bytes(&self, index: usize, line: &EditLine<'_>) -> Result<Vec<u8>, Rejection> {
         let Line { body, trailing, number, .. } = line.line;
         if !self.is_unicode && !body.is_ascii() {
-            return Err(Refusal::not_unicode(number));
+            return Err(Rejection::not_unicode(number));
         }
         Ok([&self.placed.indents[index], body, trailing].concat().into_bytes())
     }

@@ -6,10 +6,10 @@ use foldhash::HashSet;
 
 use super::chain::{self, Link, Side, Wanted};
 use super::choose::{Choice, Ranking};
-use super::edit::{EditLine, Hunk, Sign};
+use super::edit::{EditHunk, EditLine, Sign};
 use super::file::File;
 use super::kinship::Kinship;
-use super::refusal::Refusal;
+use super::rejection::Rejection;
 use super::text::{Line, Text};
 use super::{loss, shape};
 
@@ -22,7 +22,7 @@ const BORROWED: usize = 8;
 
 /// A hunk, or the part of one that the reply has in one piece.
 pub(super) struct Piece<'a> {
-    pub hunk: Hunk<'a>,
+    pub hunk: EditHunk<'a>,
     /// Where the reply has each of its lines. A `-` line has no place.
     pub places: Vec<Option<usize>>,
 }
@@ -100,7 +100,11 @@ impl<'a> Witness<'a> {
 }
 
 /// Finds every hunk in the reply, and cuts it where the reply keeps lines that the edit left out without a marker.
-pub(super) fn locate<'a>(file: &File<'_>, hunks: &[Hunk<'a>], reply: &Text<'_>) -> Result<Vec<Piece<'a>>, Refusal> {
+pub(super) fn locate<'a>(
+    file: &File<'_>,
+    hunks: &[EditHunk<'a>],
+    reply: &Text<'_>,
+) -> Result<Vec<Piece<'a>>, Rejection> {
     let seams = new_seams(&file.text, reply);
     let found: Vec<Vec<(Choice, Vec<Link>)>> = hunks.iter().map(|hunk| find(file, hunk, reply, &seams)).collect();
     let choices = found.iter().filter(|found| !found.is_empty());
@@ -128,7 +132,7 @@ fn new_seams(file: &Text<'_>, reply: &Text<'_>) -> Vec<u32> {
 }
 
 /// The places in the reply that hold the hunk, or most of it.
-fn find(file: &File<'_>, hunk: &Hunk<'_>, reply: &Text<'_>, seams: &[u32]) -> Vec<(Choice, Vec<Link>)> {
+fn find(file: &File<'_>, hunk: &EditHunk<'_>, reply: &Text<'_>, seams: &[u32]) -> Vec<(Choice, Vec<Link>)> {
     let written = hunk.lines.iter().filter(|line| line.sign != Sign::Minus).enumerate();
     let gain = |line: &EditLine<'_>| if file.text.has(line.line.body) { 12.0 } else { 30.0 };
     let wanted: Vec<Wanted<'_>> =
@@ -149,15 +153,15 @@ fn find(file: &File<'_>, hunk: &Hunk<'_>, reply: &Text<'_>, seams: &[u32]) -> Ve
 /// Cuts a hunk into the pieces that `chain` finds unbroken in the reply, and accounts for each line that it misses.
 fn cut<'a>(
     file: &File<'_>,
-    hunk: &Hunk<'a>,
+    hunk: &EditHunk<'a>,
     reply: &Text<'_>,
     chain: &[Link],
     pieces: &mut Vec<Piece<'a>>,
-) -> Result<(), Refusal> {
+) -> Result<(), Rejection> {
     let mut kinship = Kinship::new(file, hunk);
     let sent: HashSet<&str> = hunk.lines.iter().map(|line| line.line.body).collect();
     let mut links = chain.iter().peekable();
-    let mut piece = Piece { hunk: Hunk::default(), places: Vec::new() };
+    let mut piece = Piece { hunk: EditHunk::default(), places: Vec::new() };
     let (mut written, mut previous) = (0, None);
     let number_above = |index: usize| index.checked_sub(1).map(|above| hunk.lines[above].line.number);
     for (index, line) in hunk.lines.iter().enumerate() {
@@ -182,7 +186,7 @@ fn cut<'a>(
                     }
                     None if line.aside.is_some() => continue,
                     None if stands_for(file, hunk, index, between, &mut kinship) => continue,
-                    None => return Err(Refusal::line_missing(line.line.number)),
+                    None => return Err(Rejection::line_missing(line.line.number)),
                 }
             }
         }
@@ -193,7 +197,7 @@ fn cut<'a>(
                 !file.text.has(line.body) || (sent.contains(line.body) && file.text.find(line.body).len() == 1)
             };
             if let Some(line) = reply.lines[kept.clone()].iter().find(is_surplus) {
-                return Err(Refusal::line_invented(line.number));
+                return Err(Rejection::line_invented(line.number));
             }
             check_kept(file, hunk, index, &reply.lines[kept], &mut kinship)?;
             finish(&mut piece, line.blanks_before, pieces);
@@ -208,7 +212,13 @@ fn cut<'a>(
 }
 
 /// Whether the hunk's line `index` is a comment that the reply took for a marker, keeping the code `kept` in its place.
-fn stands_for(file: &File<'_>, hunk: &Hunk<'_>, index: usize, kept: &[Line<'_>], kinship: &mut Kinship<'_>) -> bool {
+fn stands_for(
+    file: &File<'_>,
+    hunk: &EditHunk<'_>,
+    index: usize,
+    kept: &[Line<'_>],
+    kinship: &mut Kinship<'_>,
+) -> bool {
     let mut own = kept.iter().filter_map(|line| file.text.find(line.body).first());
     loss::may_be_placeholder(file, &hunk.lines[index])
         && kept.iter().any(|line| !shape::is_comment(line.body) && !shape::is_filler(line.body))
@@ -217,7 +227,7 @@ fn stands_for(file: &File<'_>, hunk: &Hunk<'_>, index: usize, kept: &[Line<'_>],
 
 fn finish<'a>(piece: &mut Piece<'a>, blanks_after: usize, pieces: &mut Vec<Piece<'a>>) {
     if !piece.places.is_empty() {
-        let hunk = Hunk { blanks_after, ..std::mem::take(&mut piece.hunk) };
+        let hunk = EditHunk { blanks_after, ..std::mem::take(&mut piece.hunk) };
         pieces.push(Piece { hunk, places: std::mem::take(&mut piece.places) });
     }
 }
@@ -235,11 +245,11 @@ fn is_mistyped(file: &File<'_>, sent: &EditLine<'_>, theirs: &Line<'_>) -> bool 
 /// Refuses lines that the reply has inside a hunk, before its line `index`, unless a marker may have been left out.
 fn check_kept(
     file: &File<'_>,
-    hunk: &Hunk<'_>,
+    hunk: &EditHunk<'_>,
     index: usize,
     kept: &[Line<'_>],
     kinship: &mut Kinship<'_>,
-) -> Result<(), Refusal> {
+) -> Result<(), Rejection> {
     let number = hunk.lines[index].line.number;
 
     let is_new = |line: &EditLine<'_>| line.sign != Sign::Plain || !file.text.has(line.line.body);
@@ -249,7 +259,7 @@ fn check_kept(
         is_new(&hunk.lines[line]) && at.is_some_and(|&at| kinship.replaces(at, line..line + 1) > 2.0)
     };
     if only_deletes || is_rewritten(index, kept.last()) || is_rewritten(index.saturating_sub(1), kept.first()) {
-        return Err(Refusal::not_deleted(number));
+        return Err(Rejection::not_deleted(number));
     }
     Ok(())
 }

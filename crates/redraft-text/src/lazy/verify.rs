@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::edit::{self, Hunk};
+use super::edit::{self, EditHunk};
 use super::file::File;
 use super::marker::{Aside, aside};
 use super::place::{self, Candidates};
 use super::placement::Placement;
-use super::refusal::Refusal;
+use super::rejection::Rejection;
 use super::render::{Placed, render};
 use super::reply::{self, Piece, Witness};
 use super::shape::{self, Dialect};
@@ -15,7 +15,7 @@ use super::text::{Text, solid_lines, unfence};
 use super::{Merged, drift, indent, local, loss};
 use crate::syntax::Syntax;
 
-pub(super) fn verify(file: &File<'_>, edit: &str, reply: &str) -> Result<Merged, Refusal> {
+pub(super) fn verify(file: &File<'_>, edit: &str, reply: &str) -> Result<Merged, Rejection> {
     let hunks = edit::parse(file, edit)?;
     if local::same_lines(file.bytes, reply.as_bytes()) && local::merge(file, edit).is_ok_and(|same| same == file.bytes)
     {
@@ -26,16 +26,16 @@ pub(super) fn verify(file: &File<'_>, edit: &str, reply: &str) -> Result<Merged,
     let mut pieces = reply::locate(file, &hunks, &reply)?;
     let is_unmarked = pieces.len() == 1 && !edit::has_markers(edit, &hunks);
     let spans = in_reply_order(&mut pieces, reply.len());
-    let hunks: Vec<Hunk<'_>> = pieces.iter().map(|piece| piece.hunk.clone()).collect();
+    let hunks: Vec<EditHunk<'_>> = pieces.iter().map(|piece| piece.hunk.clone()).collect();
     let must_delete = matches!(&hunks[..], [hunk] if hunk.is_all_known(&file.text));
-    let place = |(index, hunk): (usize, &Hunk<'_>)| -> Candidates {
+    let place = |(index, hunk): (usize, &EditHunk<'_>)| -> Candidates {
         let witness =
             spans[index].clone().map(|(span, room)| Witness::new(&file.text, &reply, span, room, must_delete));
         place::candidates(file, hunk, witness.as_ref())
     };
     let candidates: Vec<Candidates> = hunks.iter().enumerate().map(place).collect();
     if candidates.is_empty() {
-        return Err(Refusal::not_applied());
+        return Err(Rejection::not_applied());
     }
     let picks = local::rank(file, &hunks, &candidates)?.best;
     let mut reading = Vec::new();
@@ -51,23 +51,23 @@ pub(super) fn verify(file: &File<'_>, edit: &str, reply: &str) -> Result<Merged,
     }
     let content = render(file, &reading)?;
     if content == file.bytes {
-        return Err(Refusal::not_applied());
+        return Err(Rejection::not_applied());
     }
     repairs.extend(drift::repairs(file, &reading, &reply)?);
     match file.judge(&content) {
         Syntax::Sound | Syntax::Unknown => Ok(Merged { content, repairs }),
-        Syntax::Broken(line) => Err(Refusal::breaks_syntax(Some(line))),
-        Syntax::TooHard => Err(Refusal::breaks_syntax(None)),
+        Syntax::Broken(line) => Err(Rejection::breaks_syntax(Some(line))),
+        Syntax::TooHard => Err(Rejection::breaks_syntax(None)),
     }
 }
 
 /// The reply without a wrapping fence or copied labels. A marker means that the model left part of the file out.
 fn clean<'a>(
     file: &File<'_>,
-    hunks: &[Hunk<'_>],
+    hunks: &[EditHunk<'_>],
     reply: &'a str,
     repairs: &mut Vec<String>,
-) -> Result<Text<'a>, Refusal> {
+) -> Result<Text<'a>, Rejection> {
     let mut lines = solid_lines(reply);
     let sent: foldhash::HashSet<&str> = hunks.iter().flat_map(|hunk| &hunk.lines).map(|line| line.line.body).collect();
     let edit_opens_file =
@@ -80,7 +80,7 @@ fn clean<'a>(
     for line in lines {
         let is_foreign = !file.text.has(line.body) && !sent.contains(line.body);
         match is_foreign.then(|| aside(line.body)).flatten() {
-            Some(Aside::Marker) => return Err(Refusal::marker_leaked(line.number)),
+            Some(Aside::Marker) => return Err(Rejection::marker_leaked(line.number)),
             Some(Aside::Label) => labels.push(line.number),
             _ => kept.push(line),
         }
@@ -130,7 +130,7 @@ fn lay_out<'a>(
     piece: &'a Piece<'a>,
     placement: &'a Placement,
     reply: &Text<'a>,
-) -> Result<Placed<'a>, Refusal> {
+) -> Result<Placed<'a>, Rejection> {
     let hunk = &piece.hunk;
     let indent::Layout { mut indents, doubt } = indent::layout(file, hunk, placement);
     let mut theirs = indents.clone();
@@ -161,7 +161,7 @@ fn lay_out<'a>(
                 || (placement.anchors.iter().all(|anchor| anchor.shift == 0)
                     && placement.anchors.iter().any(|anchor| !indents[anchor.line].is_empty())));
         if is_firm || !keeps_shape || strays || !fits {
-            return Err(Refusal::wrong_depth(hunk.lines[first].line.number));
+            return Err(Rejection::wrong_depth(hunk.lines[first].line.number));
         }
         indents = theirs;
     }

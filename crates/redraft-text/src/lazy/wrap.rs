@@ -3,7 +3,7 @@
 //! Sent from the first column, such a hunk often has the wrapped lines at just the depth that they had before. That
 //! looks like context in its right place, yet the new block belongs where those lines were.
 
-use super::edit::Hunk;
+use super::edit::EditHunk;
 use super::file::File;
 use super::placement::Placement;
 use super::shape::{self, Dialect};
@@ -18,7 +18,7 @@ pub(super) struct Wrap {
 /// `depth` gives the depth of each of the hunk's lines, as sent.
 pub(super) fn find(
     file: &File<'_>,
-    hunk: &Hunk<'_>,
+    hunk: &EditHunk<'_>,
     placement: &Placement,
     depth: impl Fn(usize) -> isize,
 ) -> Option<Wrap> {

@@ -9,7 +9,7 @@ const MISCOUNTED: &str = "the hunk does not have the number of lines that its `@
 const MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Debug)]
-pub(super) struct Hunk {
+pub(super) struct PatchHunk {
     /// Where it starts in the patch.
     line: usize,
     /// How many lines of the old file come before it.
@@ -24,14 +24,15 @@ fn range(text: &[u8]) -> Option<(usize, usize)> {
     Some((start.parse::<u32>().ok()? as usize, count.parse().ok()?))
 }
 
-pub(super) fn parse(lines: &mut Lines<'_>) -> Result<Vec<Hunk>> {
+pub(super) fn parse(lines: &mut Lines<'_>) -> Result<Vec<PatchHunk>> {
     let mut hunks = Vec::new();
     while let (line, Some(header)) = (lines.number(), lines.take("@@ -")) {
         let ranges = header.split_once_str(" @@").and_then(|(ranges, _)| ranges.split_once_str(" +"));
         let Some(((first, mut old), (_, mut new))) = ranges.and_then(|(old, new)| range(old).zip(range(new))) else {
             return malformed(line, "a hunk starts like `@@ -1,3 +1,4 @@`");
         };
-        let mut hunk = Hunk { line, start: if old == 0 { first } else { first.saturating_sub(1) }, lines: Vec::new() };
+        let mut hunk =
+            PatchHunk { line, start: if old == 0 { first } else { first.saturating_sub(1) }, lines: Vec::new() };
         while old > 0 || new > 0 {
             let Some(text) = lines.take_content() else { return malformed(line, MISCOUNTED) };
             // Editors strip the space from an empty line of context.
@@ -61,12 +62,12 @@ pub(super) fn parse(lines: &mut Lines<'_>) -> Result<Vec<Hunk>> {
     Ok(hunks)
 }
 
-pub(super) fn lack(hunks: &[Hunk], signs: [Sign; 2]) -> bool {
+pub(super) fn lack(hunks: &[PatchHunk], signs: [Sign; 2]) -> bool {
     hunks.iter().flat_map(|hunk| &hunk.lines).all(|line| !signs.contains(&line.0))
 }
 
 /// Applies the hunks byte for byte. Failing that, they are taken for text, and get the file's encoding and endings.
-pub(super) fn apply(file: &[u8], hunks: &[Hunk]) -> Result<Vec<u8>> {
+pub(super) fn apply(file: &[u8], hunks: &[PatchHunk]) -> Result<Vec<u8>> {
     let Ok(document) = Document::decode(file) else { return splice(file, hunks, Fit::Bytes) };
     let holds = |byte| hunks.iter().flat_map(|hunk| &hunk.lines).any(|line| line.1.contains(&byte));
     // Hunks that only add would fit any bytes, so they show nothing of the file's form.
@@ -95,7 +96,7 @@ fn text_of(line: &[u8]) -> (&[u8], bool) {
     (text, ending.is_empty())
 }
 
-impl Hunk {
+impl PatchHunk {
     /// The place nearest to `expected`, and not before `from`, that has the hunk's old lines.
     fn place(&self, file: &[&[u8]], from: usize, expected: usize, fit: Fit) -> Option<usize> {
         let old: Vec<_> = self.lines.iter().filter(|line| line.0 != Sign::Add).map(|line| line.1.as_slice()).collect();
@@ -116,12 +117,12 @@ impl Hunk {
     }
 }
 
-fn splice(file: &[u8], hunks: &[Hunk], fit: Fit) -> Result<Vec<u8>> {
+fn splice(file: &[u8], hunks: &[PatchHunk], fit: Fit) -> Result<Vec<u8>> {
     let old: Vec<_> = file.lines_with_terminator().collect();
     let last_ending = endings::at(file, file.len());
     let (mut out, mut next, mut offset) = (Vec::with_capacity(file.len()), 0, 0);
     // No line can follow one that has no ending.
-    let mut emit = |line: &[u8], hunk: &Hunk| {
+    let mut emit = |line: &[u8], hunk: &PatchHunk| {
         let is_open = out.last().is_some_and(|&last| last != b'\n');
         out.extend(line);
         if is_open { Err(PatchError::NoMatch { line: hunk.line }) } else { Ok(()) }

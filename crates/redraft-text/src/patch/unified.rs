@@ -46,7 +46,7 @@ pub struct FilePatch {
     pub is_link: bool,
     /// For a binary patch, the id of the only blob that it fits.
     pub old_id: Option<String>,
-    hunks: Vec<hunks::Hunk>,
+    hunks: Vec<hunks::PatchHunk>,
     binary: Option<Binary>,
 }
 

@@ -5,15 +5,15 @@ use std::{
     sync::Arc,
 };
 
-use redraft_policy::{Refusal, Rule};
-use redraft_store::{Bytes, Key, Merge, Node, Privacy};
+use redraft_policy::{Rule, Violation};
+use redraft_store::{Bytes, Merge, Node, Privacy, RepoPath};
 use redraft_text::{Document, lazy, three_way};
 
 use super::{LazyEdit, MergeProvider, MergeRequest, Merger};
 use crate::{
     Code, Error, Result, Session,
-    plan::{Draft, Planned},
-    write::Sorter,
+    plan::{Draft, PlannedChange},
+    write::PrivacyJudge,
 };
 
 const LOCAL: &str = "local";
@@ -108,7 +108,7 @@ impl LazyEdit {
         let (key, original) = draft.file_to_edit(path)?;
         let shown = draft.show(&key);
         let document = Document::decode(&original).map_err(|error| Error::text(&shown, error))?;
-        let size = Refusal::limit(crate::plan::FILE_BYTES, draft.gate.limits().file_bytes, self.code.len() as u64);
+        let size = Violation::limit(crate::plan::FILE_BYTES, draft.gate.limits().file_bytes, self.code.len() as u64);
         size.map_err(|refusal| Error::refused("the edit", refusal))?;
 
         let name = session.workspace.name_of(&key);
@@ -119,7 +119,7 @@ impl LazyEdit {
             if !providers.is_empty() && self.is_private(session, draft, &key)? {
                 let mut error = Error::refused(
                     &shown,
-                    Refusal::new(Rule::Protected, "or its edit is private, and is not sent out"),
+                    Violation::new(Rule::Protected, "or its edit is private, and is not sent out"),
                 );
                 error.0.hint = "Allow the local merger, or replace exact text instead.".into();
                 attempts.failures.push(("providers".into(), error));
@@ -144,21 +144,21 @@ impl LazyEdit {
     }
 
     /// Instructions are shown to anyone who reviews the session, so those that may quote a secret are dropped.
-    fn instructions_to_keep(&self, draft: &Draft, key: &Key) -> Result<Option<String>> {
+    fn instructions_to_keep(&self, draft: &Draft, key: &RepoPath) -> Result<Option<String>> {
         let has_credential = draft.gate.holds_credential(key, self.instructions.as_bytes())?;
         let is_kept = !self.instructions.is_empty() && !has_credential && !draft.gate.is_secret(key)?;
         Ok(is_kept.then(|| self.instructions.chars().take(INSTRUCTION_CHARS_KEPT).collect()))
     }
 
-    fn is_private(&self, session: &Session, draft: &mut Draft, key: &Key) -> Result<bool> {
+    fn is_private(&self, session: &Session, draft: &mut Draft, key: &RepoPath) -> Result<bool> {
         let store = session.workspace.store();
         let sent = Node::File(0, format!("{}\n{}", self.code, self.instructions).into_bytes().into());
         let privacy: Option<Privacy> = draft.files.privacy(key);
-        let change = Planned { path: key.clone(), before: draft.files.get(key)?, after: sent, privacy };
+        let change = PlannedChange { path: key.clone(), before: draft.files.get(key)?, after: sent, privacy };
         if !store.has_repository() {
-            let has_rules = |dir: Key| store.work_tree().path(&dir).join(".gitignore").exists();
-            if !key.parents().chain([Key::default()]).any(has_rules) {
-                return Ok(Sorter::judge(&draft.gate, None, &change)?.is_some());
+            let has_rules = |dir: RepoPath| store.work_tree().path(&dir).join(".gitignore").exists();
+            if !key.parents().chain([RepoPath::default()]).any(has_rules) {
+                return Ok(PrivacyJudge::judge(&draft.gate, None, &change)?.is_some());
             }
             if session.dry_run {
                 return Ok(true);
@@ -167,8 +167,8 @@ impl LazyEdit {
             store.lock()?;
         }
         let git = store.git()?;
-        let mut sorter = Sorter::new(&draft.gate, &git, &session.line_to_write(&git)?)?;
-        Ok(Sorter::judge(&draft.gate, Some(&mut sorter), &change)?.is_some())
+        let mut sorter = PrivacyJudge::new(&draft.gate, &git, &session.line_to_write(&git)?)?;
+        Ok(PrivacyJudge::judge(&draft.gate, Some(&mut sorter), &change)?.is_some())
     }
 
     fn providers(&self, session: &Session, failures: &mut Vec<(String, Error)>) -> Vec<Arc<dyn MergeProvider>> {

@@ -3,19 +3,19 @@
 use std::collections::{BTreeSet, HashMap};
 
 use redraft_policy::Access;
-use redraft_store::{Change, Filters, Flag, Key, Locked, Node, Oid, State, Step, Update, View};
+use redraft_store::{Change, Filters, Flag, Locked, Node, Oid, RepoPath, State, Step, Update, View};
 
 use super::{
     Observed, found,
     gaps::{self, Gaps},
     origins, pending,
-    pending::Pending,
+    pending::OpenObservation,
 };
 use crate::{
     Result, Session,
     combine::merge_checked_out,
     error::some_of,
-    plan::{ChangeSet, Gate, Planned, Questions},
+    plan::{ChangeSet, PlannedChange, PolicyGate, Questions},
     undo::trail::checked_out,
     write::Also,
 };
@@ -25,7 +25,7 @@ struct Comparison<'a> {
     filters: Filters<'a>,
     /// HEAD's tree before and after.
     trees: [Oid; 2],
-    meanwhile: HashMap<Key, Vec<Change>>,
+    meanwhile: HashMap<RepoPath, Vec<Change>>,
     file_bytes: u64,
 }
 
@@ -39,7 +39,7 @@ pub(super) enum End {
 impl Comparison<'_> {
     /// What `path` would hold if the command had not touched it. Where others' changes do not fit, that is `before`,
     /// so that it is not lost.
-    fn expected(&mut self, path: &Key, before: Node, after: &Node) -> Result<Node> {
+    fn expected(&mut self, path: &RepoPath, before: Node, after: &Node) -> Result<Node> {
         let git = self.locked.git();
         let [old, new] = self.trees.map(|tree| git.entry(tree, path).map(|entry| entry.normalized()));
         let pulled = Change { path: path.clone(), before: old?.into(), after: new?.into() };
@@ -65,7 +65,7 @@ impl Comparison<'_> {
     }
 
     /// The command's changes, and what it did to paths that are not saved.
-    fn changes(&mut self, before: &View, after: &View) -> Result<(Vec<Planned>, Gaps)> {
+    fn changes(&mut self, before: &View, after: &View) -> Result<(Vec<PlannedChange>, Gaps)> {
         let (mut changes, mut gaps, mut others) = (Vec::new(), Gaps::default(), BTreeSet::new());
         for path in before.candidates(after)? {
             let (old, new) = (before.get(&path)?, after.get(&path)?);
@@ -94,11 +94,11 @@ impl Comparison<'_> {
             if before == new {
                 others.extend(path.parents());
             } else {
-                changes.push(Planned { path, before, after: new, privacy: None });
+                changes.push(PlannedChange { path, before, after: new, privacy: None });
             }
         }
         // A directory that came or went only with other people's files is theirs too.
-        let is_dir = |change: &Planned| change.before.content().or(change.after.content()).is_none();
+        let is_dir = |change: &PlannedChange| change.before.content().or(change.after.content()).is_none();
         let own: BTreeSet<_> =
             changes.iter().filter(|change| !is_dir(change)).flat_map(|change| change.path.parents()).collect();
         changes.retain(|change| !is_dir(change) || own.contains(&change.path) || !others.contains(&change.path));
@@ -107,7 +107,7 @@ impl Comparison<'_> {
 }
 
 /// The rule, if any, by which the policy would have refused the change.
-fn judge(gate: &Gate, change: &Planned) -> Result<Option<Flag>> {
+fn judge(gate: &PolicyGate, change: &PlannedChange) -> Result<Option<Flag>> {
     let access = if change.after.is_absent() { Access::Remove } else { Access::Write };
     let added = gate.new_credential(&change.path, change.after.bytes(), || Ok(vec![change.before.bytes().into()]))?;
     let verdict = gate.check(&change.path, access).and_then(|()| gate.check_credential(&change.path, "gained", added));
@@ -125,12 +125,12 @@ impl Session {
         &self,
         locked: &Locked<'_>,
         name: &str,
-        pending: Pending,
+        pending: OpenObservation,
         end: End,
     ) -> Result<Observed> {
-        let (git, gate) = (locked.git(), Gate::lenient(self)?);
+        let (git, gate) = (locked.git(), PolicyGate::lenient(self)?);
         let (files, line) = (pending.files(), self.line_to_write(git)?);
-        let Pending { tool, actor, turn, description, named, announced, stash, snapshot, .. } = pending;
+        let OpenObservation { tool, actor, turn, description, named, announced, stash, snapshot, .. } = pending;
         let (before, mut update) = (locked.view(snapshot)?, Update::default());
         let after = gate.look(locked, files.as_deref(), &mut update)?;
         locked.lend(&update);

@@ -1,12 +1,12 @@
 //! What a scan found that the shadow branch lacks, and what it could not cover.
 
-use redraft_store::{Blob, Entry, Filters, Key, Locked, Node, Skip, State, StepKind, View};
+use redraft_store::{Blob, Entry, Filters, Locked, Node, RepoPath, Skip, State, StepKind, View};
 use serde::Serialize;
 
 use super::origins;
 use crate::{
     Outcome, Result, Session, Workspace,
-    plan::{ChangeSet, Gate, Planned},
+    plan::{ChangeSet, PlannedChange, PolicyGate},
 };
 
 /// Why a path was not saved.
@@ -58,13 +58,24 @@ pub(super) fn uncovered(workspace: &Workspace, view: &View) -> Result<Vec<Uncove
 }
 
 /// What the path held, from its entry in a scan.
-pub(super) fn load(locked: &Locked<'_>, filters: &mut Filters<'_>, path: &Key, entry: Option<&Entry>) -> Result<Node> {
+pub(super) fn load(
+    locked: &Locked<'_>,
+    filters: &mut Filters<'_>,
+    path: &RepoPath,
+    entry: Option<&Entry>,
+) -> Result<Node> {
     entry.map_or(Ok(Node::Absent), |entry| crate::undo::trail::checked_out(locked, filters, path, &entry.saved))
 }
 
 impl Session {
     /// Appends an outside step for what `view` has and the branch lacks. A `named` view knows only its own paths.
-    pub(super) fn record_found(&self, locked: &Locked<'_>, gate: Gate, view: &View, named: bool) -> Result<Outcome> {
+    pub(super) fn record_found(
+        &self,
+        locked: &Locked<'_>,
+        gate: PolicyGate,
+        view: &View,
+        named: bool,
+    ) -> Result<Outcome> {
         let (git, mut filters) = (locked.git(), locked.git().filters()?);
         let line = self.line_to_write(git)?;
         let tip = git.tree_of(line.head()?)?;
@@ -88,7 +99,7 @@ impl Session {
                 && (entry.is_none() || !was_ignored(&path)?)
             {
                 let found = load(locked, &mut filters, &path, entry.as_ref())?;
-                changes.push(Planned { path, before: found.clone(), after: found, privacy: None });
+                changes.push(PlannedChange { path, before: found.clone(), after: found, privacy: None });
             }
         }
         let copies = origins::leave_out_secrets(locked, &gate, view, &mut changes)?;

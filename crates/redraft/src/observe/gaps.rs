@@ -1,6 +1,6 @@
 //! Says what an observed step could not cover, and where any copy of it is.
 
-use redraft_store::{Git, Key, Oid};
+use redraft_store::{Git, Oid, RepoPath};
 
 use crate::{Result, Workspace, error::some_of};
 
@@ -10,17 +10,17 @@ const PATHS_NAMED: usize = 10;
 #[derive(Default)]
 pub(super) struct Gaps {
     /// They were never saved, and are gone.
-    pub gone: Vec<Key>,
+    pub gone: Vec<RepoPath>,
     /// They seem to have been moved from those.
-    pub moved_in: Vec<Key>,
+    pub moved_in: Vec<RepoPath>,
     /// They were saved, and now cannot be.
-    pub outgrown: Vec<Key>,
+    pub outgrown: Vec<RepoPath>,
 }
 
 impl Gaps {
     /// `tip` is the shadow branch's commit from before the command.
     pub fn warnings(&self, workspace: &Workspace, git: &Git, tip: Option<Oid>) -> Result<Vec<String>> {
-        let list = |paths: &[Key]| some_of(paths.iter().map(|path| workspace.show(path)), PATHS_NAMED);
+        let list = |paths: &[RepoPath]| some_of(paths.iter().map(|path| workspace.show(path)), PATHS_NAMED);
         let mut warnings = Vec::new();
         if !self.gone.is_empty() {
             let mut warning = format!("{} is not covered and is gone; no copy was saved", list(&self.gone));

@@ -13,17 +13,17 @@ pub(crate) mod pending;
 
 use std::{path::PathBuf, process::Command};
 
-use redraft_store::{Coverage, Key, Locked, Update, View, printable_name};
+use redraft_store::{Coverage, Locked, RepoPath, Update, View, printable_name};
 use serde::Serialize;
 
 use crate::{
     Code, Error, Outcome, Result, Session,
     error::some_of,
-    plan::{Approval, Draft, Gate, Links},
+    plan::{Approval, Draft, Links, PolicyGate},
 };
 pub use found::{Uncovered, UncoveredReason};
 pub use observation::Observation;
-use pending::{Closer, Pending, Whose};
+use pending::{Closer, OpenObservation, Whose};
 
 const DESCRIPTION_CHARS: usize = 2000;
 const ANNOUNCED_CHARS: usize = 8000;
@@ -58,8 +58,8 @@ pub(crate) enum Calls {
     AreOver,
 }
 
-impl Gate {
-    fn look(&self, locked: &Locked<'_>, files: Option<&[Key]>, update: &mut Update) -> Result<View> {
+impl PolicyGate {
+    fn look(&self, locked: &Locked<'_>, files: Option<&[RepoPath]>, update: &mut Update) -> Result<View> {
         let coverage = Coverage {
             root: &self.workspace().0.root_key,
             file_bytes: self.limits().file_bytes,
@@ -85,14 +85,14 @@ impl Session {
         Ok(observed)
     }
 
-    fn files_of(&self, scope: &Scope) -> Result<Option<Vec<Key>>> {
+    fn files_of(&self, scope: &Scope) -> Result<Option<Vec<RepoPath>>> {
         let Scope::Files(paths) = scope else { return Ok(None) };
-        let (draft, mut files) = (Draft::with(self, Gate::lenient(self)?), Vec::new());
+        let (draft, mut files) = (Draft::with(self, PolicyGate::lenient(self)?), Vec::new());
         for path in paths {
             // A tool may write through a link, or replace it.
             files.extend([draft.locate(path, Links::Keep)?.0, draft.locate(path, Links::Follow)?.0]);
         }
-        files.retain(|file| draft.gate.check_place(file).is_ok() && *file != Key::default());
+        files.retain(|file| draft.gate.check_place(file).is_ok() && *file != RepoPath::default());
         files.sort();
         files.dedup();
         Ok(Some(files))
@@ -113,17 +113,17 @@ impl Session {
                 "Leave the dry run out.",
             ));
         }
-        let (files, gate) = (self.files_of(scope)?, Gate::load(self)?);
+        let (files, gate) = (self.files_of(scope)?, PolicyGate::load(self)?);
         let locked = self.workspace.store().lock()?;
         // A hook that fires twice must not move the start.
         if pending::load(locked.store(), name)?.is_none() {
             self.line_to_write(locked.git())?.check_tree(locked.store())?;
             let mut update = Update::default();
             let view = gate.look(&locked, files.as_deref(), &mut update)?;
-            let has_credential = gate.holds_credential(&Key::default(), description.as_bytes())?;
+            let has_credential = gate.holds_credential(&RepoPath::default(), description.as_bytes())?;
             let description = (!has_credential && !description.is_empty())
                 .then(|| description.chars().take(DESCRIPTION_CHARS).collect());
-            let mut pending = Pending::new(self, closer, files.is_some(), description, view.snapshot.clone());
+            let mut pending = OpenObservation::new(self, closer, files.is_some(), description, view.snapshot.clone());
             let announced = announced.map(|text| text.chars().take(ANNOUNCED_CHARS).collect());
             let stash = if pending.named { None } else { locked.git().read_ref(STASH)? };
             (pending.announced, pending.stash) = (announced, stash);
@@ -174,7 +174,7 @@ impl Session {
                     }
                     // This may be the call's own command, or the call may be waiting for a person's leave.
                     let snapshot =
-                        Gate::lenient(self)?.look(&locked, pending.files().as_deref(), &mut update)?.snapshot;
+                        PolicyGate::lenient(self)?.look(&locked, pending.files().as_deref(), &mut update)?.snapshot;
                     pending.resumed(snapshot, locked.git().read_ref(STASH)?).put(&mut update, &name)?;
                 }
             }
@@ -211,7 +211,7 @@ impl Session {
     }
 
     fn record_disk(&self, scope: &Scope) -> Result<Observed> {
-        let (files, gate, store) = (self.files_of(scope)?, Gate::lenient(self)?, self.workspace.store());
+        let (files, gate, store) = (self.files_of(scope)?, PolicyGate::lenient(self)?, self.workspace.store());
         if self.dry_run && !store.has_repository() {
             let message = "a dry run cannot scan a folder that has no repository yet";
             return Err(Error::invalid(message, "Leave the dry run out: a checkpoint changes no file."));

@@ -1,11 +1,11 @@
 //! Guesses where a command's new files came from, where that decides whether they may be deleted or enter Git.
 
 use bstr::ByteSlice;
-use redraft_store::{Bytes, Key, Locked, Node, Oid, Privacy, Update, View};
+use redraft_store::{Bytes, Locked, Node, Oid, Privacy, RepoPath, Update, View};
 
 use crate::{
     Result,
-    plan::{Gate, Planned, secret_mark},
+    plan::{PlannedChange, PolicyGate, secret_mark},
 };
 
 /// A shorter secret file turns up in other files by chance.
@@ -15,11 +15,11 @@ const SECRET_BYTES: usize = 4;
 /// delete the only copy. Such a file is new by its name, but older than the observation. Gives their paths.
 pub(super) fn leave_out_unsaved(
     locked: &Locked<'_>,
-    gate: &Gate,
+    gate: &PolicyGate,
     observation: &str,
-    lost: &[Key],
-    changes: &mut Vec<Planned>,
-) -> Result<Vec<Key>> {
+    lost: &[RepoPath],
+    changes: &mut Vec<PlannedChange>,
+) -> Result<Vec<RepoPath>> {
     if lost.is_empty() {
         return Ok(Vec::new());
     }
@@ -32,12 +32,12 @@ pub(super) fn leave_out_unsaved(
         found.modified().is_ok_and(|time| time <= began)
             || !removes_saved && found.created().is_ok_and(|time| time < began)
     };
-    let is_moved_in = |change: &Planned| {
+    let is_moved_in = |change: &PlannedChange| {
         change.before.content().is_none()
             && change.after.content().is_some_and(|bytes| !saved.contains(bytes))
             && tree.metadata(&change.path).ok().flatten().is_none_or(is_older)
     };
-    let moved: Vec<Key> = changes.extract_if(.., |change| is_moved_in(change)).map(|change| change.path).collect();
+    let moved: Vec<RepoPath> = changes.extract_if(.., |change| is_moved_in(change)).map(|change| change.path).collect();
     if !moved.is_empty() && lost.iter().try_fold(false, |any, path| gate.is_secret(path).map(|is| any || is))? {
         mark_secret(locked, &moved)?;
     }
@@ -45,7 +45,7 @@ pub(super) fn leave_out_unsaved(
 }
 
 /// Marks files as secret that no step is going to hold.
-pub(super) fn mark_secret(locked: &Locked<'_>, paths: &[Key]) -> Result<()> {
+pub(super) fn mark_secret(locked: &Locked<'_>, paths: &[RepoPath]) -> Result<()> {
     let mut marks = Update::default();
     paths.iter().try_for_each(|path| marks.put_json(secret_mark(locked.store().layout(), path), &true))?;
     if !paths.is_empty() {
@@ -55,7 +55,7 @@ pub(super) fn mark_secret(locked: &Locked<'_>, paths: &[Key]) -> Result<()> {
 }
 
 /// The contents of the secret files in `view` that HEAD lacks.
-fn secrets_in(locked: &Locked<'_>, gate: &Gate, view: &View) -> Result<Vec<Node>> {
+fn secrets_in(locked: &Locked<'_>, gate: &PolicyGate, view: &View) -> Result<Vec<Node>> {
     let paths = view.paths(|_, tracked| !tracked)?;
     let read = |path| locked.store().work_tree().read(path, gate.limits().file_bytes).ok();
     Ok(paths.iter().filter(|path| gate.is_secret_name(path)).filter_map(read).collect())
@@ -66,7 +66,12 @@ fn telling(secrets: &[Node]) -> Vec<&[u8]> {
 }
 
 /// A secret that the command moved or copied stays secret under its new name.
-pub(super) fn follow_secrets(locked: &Locked<'_>, gate: &Gate, after: &View, changes: &mut [Planned]) -> Result<()> {
+pub(super) fn follow_secrets(
+    locked: &Locked<'_>,
+    gate: &PolicyGate,
+    after: &View,
+    changes: &mut [PlannedChange],
+) -> Result<()> {
     let mut secrets = if changes.is_empty() { Vec::new() } else { secrets_in(locked, gate, after)? };
     for change in changes.iter() {
         secrets.extend(gate.is_secret(&change.path)?.then(|| change.before.clone()));
@@ -84,10 +89,10 @@ pub(super) fn follow_secrets(locked: &Locked<'_>, gate: &Gate, after: &View, cha
 /// Takes out of `found` the files that hold a secret file's content, and gives those that are plain copies of one.
 pub(super) fn leave_out_secrets(
     locked: &Locked<'_>,
-    gate: &Gate,
+    gate: &PolicyGate,
     view: &View,
-    found: &mut Vec<Planned>,
-) -> Result<Vec<Key>> {
+    found: &mut Vec<PlannedChange>,
+) -> Result<Vec<RepoPath>> {
     let secrets = if found.is_empty() { Vec::new() } else { secrets_in(locked, gate, view)? };
     let (git, secrets, mut copies) = (locked.git(), telling(&secrets), Vec::new());
     for change in std::mem::take(found) {
@@ -105,17 +110,17 @@ pub(super) fn leave_out_secrets(
 
 /// Tells the paths that a scan has seen ignored and that `head` lacks. A checkout of an old branch is enough to lift a
 /// rule for a while.
-pub(super) fn once_ignored(locked: &Locked<'_>, head: Option<Oid>) -> Result<impl Fn(&Key) -> Result<bool>> {
+pub(super) fn once_ignored(locked: &Locked<'_>, head: Option<Oid>) -> Result<impl Fn(&RepoPath) -> Result<bool>> {
     let (git, paths) = (locked.git(), locked.store().once_ignored());
     let tree = git.tree_of(head)?;
-    Ok(move |path: &Key| {
+    Ok(move |path: &RepoPath| {
         let is_listed = paths.contains(path) || path.parents().any(|dir| paths.contains(&dir));
         Ok(is_listed && git.entry(tree, path)?.is_absent())
     })
 }
 
 /// Deleting such a file must not be what puts it into Git.
-pub(super) fn follow_ignored(locked: &Locked<'_>, head: Option<Oid>, changes: &mut [Planned]) -> Result<()> {
+pub(super) fn follow_ignored(locked: &Locked<'_>, head: Option<Oid>, changes: &mut [PlannedChange]) -> Result<()> {
     let was_ignored = once_ignored(locked, head)?;
     for change in changes.iter_mut().filter(|change| change.after.is_absent() && change.privacy.is_none()) {
         change.privacy = was_ignored(&change.path)?.then_some(Privacy::Ignored);
@@ -124,7 +129,7 @@ pub(super) fn follow_ignored(locked: &Locked<'_>, head: Option<Oid>, changes: &m
 }
 
 /// Whether the changed files hold each line that a tool `announced`.
-pub(super) fn is_written(announced: &str, changes: &[Planned]) -> bool {
+pub(super) fn is_written(announced: &str, changes: &[PlannedChange]) -> bool {
     let texts: Vec<_> =
         changes.iter().filter_map(|change| crate::unstable::decode_lossy(change.after.bytes())).collect();
     announced.lines().all(|line| texts.iter().any(|text| text.contains(line.trim())))

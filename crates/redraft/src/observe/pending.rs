@@ -1,6 +1,6 @@
 //! The files in `observing/`: each the state before a command that has not been recorded yet.
 
-use redraft_store::{Change, Key, Locked, Oid, Snapshot, Store, Update, Version};
+use redraft_store::{Change, Locked, Oid, RepoPath, Snapshot, Store, Update, Version};
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, Session, report::now};
@@ -28,7 +28,7 @@ pub(super) enum Whose {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Pending {
+pub(crate) struct OpenObservation {
     pub closer: Closer,
     /// `None` for the work tree's current session.
     pub session: Option<String>,
@@ -69,16 +69,20 @@ pub(crate) fn names(store: &Store) -> Result<Vec<String>> {
     Ok(names.map(|name| format!("{FOLDER}/{name}")).collect())
 }
 
-pub(super) fn load(store: &Store, name: &str) -> Result<Option<Pending>> {
+pub(super) fn load(store: &Store, name: &str) -> Result<Option<OpenObservation>> {
     Ok(store.read_json(name)?)
 }
 
 /// Those of the session that nobody is waiting to finish, newest first: each then gets the changes of its own time.
-pub(super) fn abandoned(session: &Session, locked: &Locked<'_>, whose: Whose) -> Result<Vec<(String, Pending)>> {
+pub(super) fn abandoned(
+    session: &Session,
+    locked: &Locked<'_>,
+    whose: Whose,
+) -> Result<Vec<(String, OpenObservation)>> {
     let (store, mut found) = (locked.store(), Vec::new());
     let (current, root) = (session.name_to_look_at()?, session.workspace.0.root_key.to_string());
     for name in names(store)? {
-        let is_ours = |pending: &Pending| {
+        let is_ours = |pending: &OpenObservation| {
             let is_any_hook = whose == Whose::AlsoHooks && session.name.is_none() && pending.closer == Closer::Hook;
             pending.root == root && (pending.session == session.name || pending.session == current || is_any_hook)
         };
@@ -107,7 +111,7 @@ pub(crate) fn remove(update: &mut Update, name: &str) {
     update.remove_json(name.into());
 }
 
-impl Pending {
+impl OpenObservation {
     pub(super) fn new(
         session: &Session,
         closer: Closer,
@@ -134,7 +138,7 @@ impl Pending {
     }
 
     /// The files that it covers, unless it covers all.
-    pub(super) fn files(&self) -> Option<Vec<Key>> {
+    pub(super) fn files(&self) -> Option<Vec<RepoPath>> {
         self.named.then(|| self.snapshot.delta.keys().cloned().collect())
     }
 

@@ -4,7 +4,7 @@ mod unified;
 
 use std::path::Path;
 
-use redraft_store::{Bytes, Key, Node, Privacy};
+use redraft_store::{Bytes, Node, Privacy, RepoPath};
 use redraft_text::{
     Document,
     patch::{Patch, PatchError, v4a},
@@ -108,12 +108,12 @@ struct Source {
 }
 
 impl Source {
-    fn of(draft: &mut Draft, key: &Key) -> Result<Self> {
+    fn of(draft: &mut Draft, key: &RepoPath) -> Result<Self> {
         let is_secret = draft.gate.is_secret(key)? || draft.files.privacy(key).is_some();
         Ok(Self { node: draft.files.get(key)?, is_secret })
     }
 
-    fn put(self, draft: &mut Draft, key: &Key) -> Result<()> {
+    fn put(self, draft: &mut Draft, key: &RepoPath) -> Result<()> {
         if self.is_secret {
             draft.files.keep_private(key, Privacy::Secret)?;
         }
@@ -121,7 +121,7 @@ impl Source {
     }
 }
 
-fn misfit(draft: &Draft, key: &Key, error: PatchError) -> Error {
+fn misfit(draft: &Draft, key: &RepoPath, error: PatchError) -> Error {
     let message = format!("{}: {error}", draft.show(key));
     match error {
         PatchError::Text(error) => Error::text(draft.show(key), error),

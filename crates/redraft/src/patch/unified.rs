@@ -8,7 +8,7 @@ use std::{
 
 use bstr::ByteSlice;
 use redraft_policy::Access;
-use redraft_store::{Bytes, FILE_MODE, Key, Kind, Node, blob_id};
+use redraft_store::{Bytes, FILE_MODE, Kind, Node, RepoPath, blob_id};
 use redraft_text::{
     Document,
     patch::{
@@ -27,21 +27,21 @@ struct Write<'a> {
     file: &'a FilePatch,
     path: PathBuf,
     /// Where it is, if it changes in place.
-    key: Option<Key>,
+    key: Option<RepoPath>,
     source: Source,
     content: Bytes,
 }
 
 #[derive(Default)]
-struct Pending<'a> {
-    removals: Vec<Key>,
+struct Round<'a> {
+    removals: Vec<RepoPath>,
     writes: Vec<Write<'a>>,
     touched: HashMap<PathBuf, Relation>,
 }
 
 pub(super) fn apply(draft: &mut Draft, dir: &Path, files: &[FilePatch]) -> Result<()> {
     let top = draft.gate.workspace().store().layout().top.clone();
-    let mut pending = Pending::default();
+    let mut pending = Round::default();
     for file in files {
         let base = if file.is_git { &top } else { dir };
         let [mut old, mut new] = [&file.old, &file.new].map(|name| Some(base.join(name.as_ref()?.to_path_lossy())));
@@ -72,7 +72,7 @@ fn exists(draft: &Draft, path: &Path) -> Result<bool> {
     Ok(draft.files.kind(&key)? != Kind::Absent)
 }
 
-impl<'a> Pending<'a> {
+impl<'a> Round<'a> {
     fn read(
         &mut self,
         draft: &mut Draft,
@@ -121,7 +121,7 @@ impl<'a> Pending<'a> {
         self.removals.iter().try_for_each(|key| draft.files.put(key, Node::Absent))?;
         // Like Git, leave no empty directory behind, apart from the one that the caller is in.
         let (current, _) = draft.locate(&dir.join("."), Links::Follow)?;
-        let mut parents: Vec<_> = self.removals.iter().flat_map(Key::parents).collect();
+        let mut parents: Vec<_> = self.removals.iter().flat_map(RepoPath::parents).collect();
         parents.sort();
         parents.dedup();
         for parent in parents.iter().rev() {

@@ -5,9 +5,9 @@ use std::{
     sync::{Arc, atomic::Ordering},
 };
 
-use redraft_store::Key;
+use redraft_store::RepoPath;
 
-use super::Gate;
+use super::PolicyGate;
 use crate::{Code, Error, Result, error::some_of, report::Flag};
 
 const REASONS_SHOWN: usize = 20;
@@ -42,7 +42,7 @@ impl Approval {
     }
 }
 
-impl Gate {
+impl PolicyGate {
     /// Whether everything is approved.
     pub fn is_approved(&self) -> bool {
         matches!(self.approval, Approval::All)
@@ -52,7 +52,7 @@ impl Gate {
         self.used_approval.load(Ordering::Relaxed)
     }
 
-    pub(super) fn ask_about_path(&self, path: &Key, mut question: Error) -> Result<()> {
+    pub(super) fn ask_about_path(&self, path: &RepoPath, mut question: Error) -> Result<()> {
         let path = self.workspace().name_of(path);
         question.0.flags.extend(question.0.rule.clone().map(|rule| Flag { path, rule }));
         self.ask(question)

@@ -10,9 +10,9 @@ mod rules;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub use approval::{Approval, one_question};
-pub(crate) use gate::{FILE_BYTES, Gate, READ_BYTES, secret_mark};
-pub(crate) use overlay::{Overlay, Planned};
-use redraft_store::{Key, Step, Version};
+pub(crate) use gate::{FILE_BYTES, PolicyGate, READ_BYTES, secret_mark};
+pub(crate) use overlay::{Overlay, PlannedChange};
+use redraft_store::{RepoPath, Step, Version};
 pub(crate) use resolve::Links;
 pub(crate) use rules::Questions;
 
@@ -20,31 +20,31 @@ use crate::{Code, Error, Result, Session};
 
 /// A change set in the making.
 pub(crate) struct Draft {
-    pub gate: Gate,
+    pub gate: PolicyGate,
     pub files: Overlay,
     /// What the step is to say of itself.
     pub step: Step,
     /// The versions that the caller has been shown, which a whole-file write must still find.
-    pub views: HashMap<Key, Version>,
+    pub views: HashMap<RepoPath, Version>,
     /// The paths that the caller has been told do not exist.
-    pub missing: HashSet<Key>,
+    pub missing: HashSet<RepoPath>,
     pub warnings: Vec<String>,
     /// What a rule has against each path as it now stands. A later edit may yet mend that.
-    denials: BTreeMap<Key, Error>,
+    denials: BTreeMap<RepoPath, Error>,
 }
 
 /// Changes that the policy has passed, sorted by path. Only a [`Draft`] makes one, and only one can be written.
 pub(crate) struct ChangeSet {
-    pub gate: Gate,
+    pub gate: PolicyGate,
     pub step: Step,
     pub warnings: Vec<String>,
-    changes: Vec<Planned>,
+    changes: Vec<PlannedChange>,
     is_on_disk: bool,
 }
 
 impl ChangeSet {
     /// Changes that are already on disk. They are only recorded, so the policy has nothing to prevent.
-    pub fn observed(gate: Gate, step: Step, warnings: Vec<String>, changes: Vec<Planned>) -> Self {
+    pub fn observed(gate: PolicyGate, step: Step, warnings: Vec<String>, changes: Vec<PlannedChange>) -> Self {
         Self { gate, step, warnings, changes, is_on_disk: true }
     }
 
@@ -52,17 +52,17 @@ impl ChangeSet {
         self.is_on_disk
     }
 
-    pub fn changes(&self) -> &[Planned] {
+    pub fn changes(&self) -> &[PlannedChange] {
         &self.changes
     }
 }
 
 impl Draft {
     pub fn new(session: &Session) -> Result<Self> {
-        Ok(Self::with(session, Gate::load(session)?))
+        Ok(Self::with(session, PolicyGate::load(session)?))
     }
 
-    pub fn with(session: &Session, gate: Gate) -> Self {
+    pub fn with(session: &Session, gate: PolicyGate) -> Self {
         let files = Overlay::new(&session.workspace, session.workspace.store().layout().clone(), gate.limits());
         let Session { tool, actor, turn, .. } = session.clone();
         let step = Step { tool, actor, turn, ..Step::default() };
@@ -70,7 +70,7 @@ impl Draft {
         Self { gate, files, step, views, missing, warnings, denials }
     }
 
-    pub fn show(&self, key: &Key) -> String {
+    pub fn show(&self, key: &RepoPath) -> String {
         self.gate.workspace().show(key)
     }
 

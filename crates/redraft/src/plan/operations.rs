@@ -3,7 +3,7 @@
 use std::path::{Path, is_separator};
 
 use redraft_policy::Access;
-use redraft_store::{Bytes, DIR_MODE, FILE_MODE, Key, Kind, Node, Privacy, Version};
+use redraft_store::{Bytes, DIR_MODE, FILE_MODE, Kind, Node, Privacy, RepoPath, Version};
 use redraft_text::{Document, TextError};
 
 use super::{Draft, Links};
@@ -11,7 +11,7 @@ use crate::{Code, Error, Result, write::subject};
 
 impl Draft {
     /// The resolved path of a file that is to be written, and what is there.
-    pub fn file_to_write(&mut self, path: &Path) -> Result<(Key, Node)> {
+    pub fn file_to_write(&mut self, path: &Path) -> Result<(RepoPath, Node)> {
         let key = self.resolve(path, Links::Follow, Access::Write)?;
         let ends_in_slash = path.as_os_str().as_encoded_bytes().last().is_some_and(|&last| is_separator(last.into()));
         if ends_in_slash || self.files.kind(&key)? == Kind::Dir {
@@ -22,24 +22,24 @@ impl Draft {
     }
 
     /// Like [`Self::file_to_write`], for a file that must exist.
-    pub fn file_to_edit(&mut self, path: &Path) -> Result<(Key, Bytes)> {
+    pub fn file_to_edit(&mut self, path: &Path) -> Result<(RepoPath, Bytes)> {
         match self.file_to_write(path)? {
             (key, Node::File(_, bytes)) => Ok((key, bytes)),
             (key, _) => Err(Error::missing(self.show(&key))),
         }
     }
 
-    pub fn is_a_directory(&self, key: &Key) -> Error {
+    pub fn is_a_directory(&self, key: &RepoPath) -> Error {
         Error::invalid(format!("{} names a directory, not a file", self.show(key)), "Name a file in it.")
     }
 
-    fn already_exists(&self, key: &Key) -> Error {
+    fn already_exists(&self, key: &RepoPath) -> Error {
         let hint = "Edit or overwrite it instead, or choose another name.";
         Error::new(Code::AlreadyExists, format!("{} already exists", self.show(key)), hint)
     }
 
     /// Gives a file new content, and keeps its mode.
-    pub fn set_content(&mut self, key: &Key, content: Bytes) -> Result<()> {
+    pub fn set_content(&mut self, key: &RepoPath, content: Bytes) -> Result<()> {
         let old = self.files.get(key)?;
         let mode = if let Node::File(mode, _) = old { mode } else { FILE_MODE };
         self.files.put(key, Node::File(mode, content.clone()))?;
@@ -59,7 +59,11 @@ impl Draft {
     }
 
     /// Replaces a whole file, unless it has changed since the caller saw it.
-    pub fn overwrite(&mut self, path: &Path, content: impl FnOnce(&Self, &Key, &Node) -> Result<Bytes>) -> Result<()> {
+    pub fn overwrite(
+        &mut self,
+        path: &Path,
+        content: impl FnOnce(&Self, &RepoPath, &Node) -> Result<Bytes>,
+    ) -> Result<()> {
         let (key, old) = self.file_to_write(path)?;
         let content = content(self, &key, &old)?;
         if let Some(&seen) = self.views.get(&key)
@@ -76,14 +80,14 @@ impl Draft {
     }
 
     /// Like [`Self::check_version`], for a version that the caller gave as text.
-    pub fn require_version(&mut self, key: &Key, version: &str) -> Result<()> {
+    pub fn require_version(&mut self, key: &RepoPath, version: &str) -> Result<()> {
         let malformed =
             |_| Error::invalid("that is not a file's version", "Pass the 64 hex digits that a read returned.");
         let (expected, node) = (version.parse().map_err(malformed)?, self.files.get(key)?);
         self.check_version(key, &node, expected)
     }
 
-    pub fn check_version(&self, key: &Key, node: &Node, expected: Version) -> Result<()> {
+    pub fn check_version(&self, key: &RepoPath, node: &Node, expected: Version) -> Result<()> {
         if node.content().is_some_and(|bytes| Version::of(bytes) == expected) {
             return Ok(());
         }
@@ -124,7 +128,7 @@ impl Draft {
         }
     }
 
-    fn removable(&mut self, path: &Path) -> Result<Key> {
+    fn removable(&mut self, path: &Path) -> Result<RepoPath> {
         let key = self.resolve(path, Links::Keep, Access::Remove)?;
         match self.files.kind(&key)? {
             Kind::Absent => Err(Error::missing(self.show(&key))),
@@ -134,7 +138,7 @@ impl Draft {
     }
 
     /// Removes `top` and all that is in it, and gives what was there, each directory before its contents.
-    fn take(&mut self, top: &Key) -> Result<Vec<(Key, Node)>> {
+    fn take(&mut self, top: &RepoPath) -> Result<Vec<(RepoPath, Node)>> {
         let (mut taken, mut todo) = (Vec::new(), vec![top.clone()]);
         while let Some(key) = todo.pop() {
             self.gate.check_forbidden(&key, Access::Remove)?;

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
-use redraft_policy::{Limits, Refusal};
-use redraft_store::{DIR_MODE, ErrorKind, Key, Kind, Layout, Node, Privacy, WorkTree};
+use redraft_policy::{Limits, Violation};
+use redraft_store::{DIR_MODE, ErrorKind, Kind, Layout, Node, Privacy, RepoPath, WorkTree};
 
 use super::FILE_BYTES;
 use crate::{Error, Result, Workspace};
 
 /// One path's change.
 #[derive(Debug, Clone)]
-pub(crate) struct Planned {
-    pub path: Key,
+pub(crate) struct PlannedChange {
+    pub path: RepoPath,
     pub before: Node,
     pub after: Node,
     /// Set where the content is private for a reason that its path does not show.
@@ -23,8 +23,8 @@ pub(crate) struct Overlay {
     workspace: Workspace,
     layout: Layout,
     limits: Limits,
-    paths: BTreeMap<Key, Planned>,
-    touched: BTreeSet<Key>,
+    paths: BTreeMap<RepoPath, PlannedChange>,
+    touched: BTreeSet<RepoPath>,
     /// The size of all old and new contents.
     bytes: u64,
     files: u64,
@@ -46,12 +46,12 @@ impl Overlay {
     }
 
     /// Whether the disk has nothing at `path`, because a file or link stands where its directory is to be.
-    fn is_new_ground(&self, path: &Key) -> bool {
+    fn is_new_ground(&self, path: &RepoPath) -> bool {
         !self.paths.is_empty()
             && path.parents().any(|dir| self.paths.get(&dir).is_some_and(|slot| !slot.before.is_dir()))
     }
 
-    pub fn kind(&self, path: &Key) -> Result<Kind> {
+    pub fn kind(&self, path: &RepoPath) -> Result<Kind> {
         Ok(match self.paths.get(path).map(|slot| &slot.after) {
             None if self.is_new_ground(path) => Kind::Absent,
             None => self.tree().kind(path)?,
@@ -63,7 +63,7 @@ impl Overlay {
     }
 
     /// What `path` holds, without making it part of the change. `limit` is a rule's name and size.
-    pub fn peek(&self, path: &Key, (rule, limit): (&'static str, u64)) -> Result<Node> {
+    pub fn peek(&self, path: &RepoPath, (rule, limit): (&'static str, u64)) -> Result<Node> {
         if let Some(slot) = self.paths.get(path) {
             return Ok(slot.after.clone());
         }
@@ -75,38 +75,38 @@ impl Overlay {
         }
     }
 
-    fn slot(&mut self, path: &Key) -> Result<&mut Planned> {
+    fn slot(&mut self, path: &RepoPath) -> Result<&mut PlannedChange> {
         let before = self.peek(path, (FILE_BYTES, self.limits.file_bytes))?;
         Ok(self.paths.entry(path.clone()).or_insert_with(|| {
             self.bytes += 2 * before.bytes().len() as u64;
-            Planned { path: path.clone(), after: before.clone(), before, privacy: None }
+            PlannedChange { path: path.clone(), after: before.clone(), before, privacy: None }
         }))
     }
 
-    pub fn get(&mut self, path: &Key) -> Result<Node> {
+    pub fn get(&mut self, path: &RepoPath) -> Result<Node> {
         Ok(self.slot(path)?.after.clone())
     }
 
     /// What the disk held when `path` was first looked at.
-    pub fn original(&mut self, path: &Key) -> Result<Node> {
+    pub fn original(&mut self, path: &RepoPath) -> Result<Node> {
         Ok(self.slot(path)?.before.clone())
     }
 
-    pub fn has_changed(&self, path: &Key) -> bool {
+    pub fn has_changed(&self, path: &RepoPath) -> bool {
         self.paths.get(path).is_some_and(|slot| slot.before != slot.after)
     }
 
-    pub fn privacy(&self, path: &Key) -> Option<Privacy> {
+    pub fn privacy(&self, path: &RepoPath) -> Option<Privacy> {
         self.paths.get(path).and_then(|slot| slot.privacy)
     }
 
-    pub fn keep_private(&mut self, path: &Key, why: Privacy) -> Result<()> {
+    pub fn keep_private(&mut self, path: &RepoPath, why: Privacy) -> Result<()> {
         self.slot(path)?.privacy.get_or_insert(why);
         Ok(())
     }
 
     /// The nearest of the path's would-be directories that is a file or a link.
-    pub fn obstacle(&self, path: &Key) -> Result<Option<Key>> {
+    pub fn obstacle(&self, path: &RepoPath) -> Result<Option<RepoPath>> {
         for dir in path.parents().collect::<Vec<_>>().into_iter().rev() {
             if !matches!(self.kind(&dir)?, Kind::Dir | Kind::Absent) {
                 return Ok(Some(dir));
@@ -116,7 +116,7 @@ impl Overlay {
     }
 
     /// Sets what `path` is to hold, with any directories that it needs.
-    pub fn put(&mut self, path: &Key, node: Node) -> Result<()> {
+    pub fn put(&mut self, path: &RepoPath, node: Node) -> Result<()> {
         let size = node.bytes().len() as u64;
         self.check_limit(path, FILE_BYTES, self.limits.file_bytes, size)?;
         if !node.is_absent() && self.kind(path)? == Kind::Absent {
@@ -128,12 +128,12 @@ impl Overlay {
         self.touched.insert(path.clone());
         self.bytes = self.bytes + size - replaced.bytes().len() as u64;
         self.files += u64::from(is_first_file);
-        Refusal::limit("limits.change_bytes", self.limits.change_bytes, self.bytes)
-            .and(Refusal::limit("limits.change_files", self.limits.change_files, self.files))
+        Violation::limit("limits.change_bytes", self.limits.change_bytes, self.bytes)
+            .and(Violation::limit("limits.change_files", self.limits.change_files, self.files))
             .map_err(|refusal| Error::refused("the change", refusal))
     }
 
-    fn make_parents(&mut self, path: &Key) -> Result<()> {
+    fn make_parents(&mut self, path: &RepoPath) -> Result<()> {
         if let Some(file) = self.obstacle(path)? {
             let message = format!("{} is not a directory", self.workspace.show(&file));
             return Err(Error::invalid(message, "Choose another path, or move that file first."));
@@ -148,12 +148,12 @@ impl Overlay {
         Ok(())
     }
 
-    fn check_limit(&self, path: &Key, rule: &'static str, limit: u64, size: u64) -> Result<()> {
-        Refusal::limit(rule, limit, size).map_err(|refusal| Error::refused(self.workspace.show(path), refusal))
+    fn check_limit(&self, path: &RepoPath, rule: &'static str, limit: u64, size: u64) -> Result<()> {
+        Violation::limit(rule, limit, size).map_err(|refusal| Error::refused(self.workspace.show(path), refusal))
     }
 
     /// What is in the directory `dir`, sorted.
-    pub fn children(&self, dir: &Key) -> Result<BTreeSet<Key>> {
+    pub fn children(&self, dir: &RepoPath) -> Result<BTreeSet<RepoPath>> {
         let on_disk = self.paths.get(dir).map_or(!self.is_new_ground(dir), |slot| slot.before.is_dir());
         let mut children = BTreeSet::new();
         if on_disk {
@@ -167,11 +167,11 @@ impl Overlay {
     }
 
     /// The paths that have been [put](Self::put) since the last call.
-    pub fn take_touched(&mut self) -> impl Iterator<Item = &Planned> {
+    pub fn take_touched(&mut self) -> impl Iterator<Item = &PlannedChange> {
         std::mem::take(&mut self.touched).into_iter().filter_map(|path| self.paths.get(&path))
     }
 
-    pub fn into_changes(self) -> Vec<Planned> {
+    pub fn into_changes(self) -> Vec<PlannedChange> {
         self.paths.into_values().filter(|slot| slot.before != slot.after).collect()
     }
 }

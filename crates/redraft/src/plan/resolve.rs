@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use redraft_policy::Access;
-use redraft_store::{Key, Kind, Privacy, printable};
+use redraft_store::{Kind, Privacy, RepoPath, printable};
 
 use super::Draft;
 use crate::{Error, Result};
@@ -20,14 +20,14 @@ pub(crate) enum Links {
 
 impl Draft {
     /// The path with its links resolved, and the links that it ended in on the way.
-    pub fn locate(&self, path: &Path, links: Links) -> Result<(Key, Vec<Key>)> {
+    pub fn locate(&self, path: &Path, links: Links) -> Result<(RepoPath, Vec<RepoPath>)> {
         let bytes = path.as_os_str().as_encoded_bytes();
         if bytes.is_empty() || bytes.len() > MAX_PATH_BYTES || bytes.contains(&0) {
             let message = format!("a path must have 1 to {MAX_PATH_BYTES} bytes, and no NUL");
             return Err(Error::invalid(message, "Give a path relative to the workspace's root."));
         }
         let workspace = self.gate.workspace();
-        let key = |path: &Path| Key::new(&workspace.store().layout().top, path);
+        let key = |path: &Path| RepoPath::new(&workspace.store().layout().top, path);
         let parts =
             |path: &Path| path.components().rev().map(|part| PathBuf::from(part.as_os_str())).collect::<Vec<_>>();
         let (mut reached, mut todo) = (workspace.root().to_owned(), parts(path));
@@ -55,7 +55,7 @@ impl Draft {
     }
 
     /// The path that `access` would touch, if the policy allows that under each of its names.
-    pub fn resolve(&mut self, path: &Path, links: Links, access: Access) -> Result<Key> {
+    pub fn resolve(&mut self, path: &Path, links: Links, access: Access) -> Result<RepoPath> {
         let (key, aliases) = self.locate(path, links)?;
         self.gate.check(&key, access)?;
         for alias in aliases.iter().filter(|alias| self.gate.is_inside(alias)) {

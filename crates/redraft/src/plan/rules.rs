@@ -1,8 +1,8 @@
 //! Applies the embedding program's own rules.
 
-use redraft_store::{Key, Node, Privacy, printable};
+use redraft_store::{Node, Privacy, RepoPath, printable};
 
-use super::{Draft, Gate};
+use super::{Draft, PolicyGate};
 use crate::{Code, Error, Result, Rule, Verdict};
 
 /// Whether a rule's question still has to be answered.
@@ -13,7 +13,7 @@ pub(crate) enum Questions {
     Settled,
 }
 
-impl Gate {
+impl PolicyGate {
     pub fn has_rules(&self) -> bool {
         self.rules().next().is_some()
     }
@@ -22,10 +22,10 @@ impl Gate {
         self.workspace().0.options.rules.iter().map(|rule| &**rule)
     }
 
-    pub(super) fn check_visible(&self, path: &Key) -> Result<()> {
+    pub(super) fn check_visible(&self, path: &RepoPath) -> Result<()> {
         let workspace = self.workspace();
         let names = || [path.clone()].into_iter().chain(path.parents()).map(|key| (workspace.name_of(&key), key));
-        let is_named = |(name, key): &(String, Key)| name != "." && (self.is_inside(key) || !self.is_inside(path));
+        let is_named = |(name, key): &(String, RepoPath)| name != "." && (self.is_inside(key) || !self.is_inside(path));
         match self.rules().find(|rule| names().filter(is_named).any(|(name, _)| rule.hides(&name))) {
             Some(rule) => {
                 let subject = format!("{} is out of bounds", workspace.show(path));
@@ -35,7 +35,7 @@ impl Gate {
         }
     }
 
-    pub fn check_change(&self, path: &Key, before: &Node, after: &Node, questions: Questions) -> Result<()> {
+    pub fn check_change(&self, path: &RepoPath, before: &Node, after: &Node, questions: Questions) -> Result<()> {
         if !self.has_rules() || before == after {
             return Ok(());
         }

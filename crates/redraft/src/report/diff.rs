@@ -1,10 +1,10 @@
 use std::fmt;
 
-use redraft_store::{Key, Locked, Node, Privacy, Step, Version};
+use redraft_store::{Locked, Node, Privacy, RepoPath, Step, Version};
 use redraft_text::{Document, diff};
 
 use super::{Change, drop_implied, patch, privacy_of};
-use crate::{Result, plan::Gate};
+use crate::{Result, plan::PolicyGate};
 
 /// Some changes, with their content.
 #[derive(Debug, Clone, Default)]
@@ -39,7 +39,7 @@ pub struct FileDiff {
     pub withheld: bool,
     /// Whether someone has since altered these lines, so that this shows the session's steps and not the disk.
     pub entangled: bool,
-    pub(crate) key: Key,
+    pub(crate) key: RepoPath,
     pub(crate) sides: [Node; 2],
     /// Whether the repository names its objects by SHA-256.
     pub(super) sha256: bool,
@@ -83,9 +83,9 @@ impl fmt::Debug for FileDiff {
     }
 }
 
-impl Gate {
+impl PolicyGate {
     /// A change with its content, whatever that is.
-    pub(crate) fn open_diff(&self, path: &Key, before: Node, after: Node, privacy: Option<Privacy>) -> FileDiff {
+    pub(crate) fn open_diff(&self, path: &RepoPath, before: Node, after: Node, privacy: Option<Privacy>) -> FileDiff {
         let version = after.content().map(|bytes| Version::of(bytes));
         let change = self.workspace().change(path, &before, &after, version, privacy);
         let sha256 = self.workspace().store().uses_sha256();
@@ -93,7 +93,7 @@ impl Gate {
     }
 
     /// A change as the caller may see it.
-    pub(crate) fn file_diff(&self, path: &Key, before: Node, after: Node, privacy: Option<Privacy>) -> FileDiff {
+    pub(crate) fn file_diff(&self, path: &RepoPath, before: Node, after: Node, privacy: Option<Privacy>) -> FileDiff {
         let file = self.open_diff(path, before, after, privacy);
         // History may hold paths that the policy has since denied, or that lie outside this root.
         let is_unreadable = self.check_forbidden(path, redraft_policy::Access::Read).is_err();

@@ -4,7 +4,7 @@ use redraft_store::{self as stored, Content, Node};
 use serde::Serialize;
 
 use super::{Change, Diff, Merge, drop_implied, merges, privacy_of};
-use crate::{Code, Error, Result, Session, SessionInfo, Workspace, plan::Gate};
+use crate::{Code, Error, Result, Session, SessionInfo, Workspace, plan::PolicyGate};
 
 /// What made a step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -159,7 +159,7 @@ impl Session {
                 unfinished_count,
             });
         };
-        let files = line.net_diff(&locked, &Gate::load(self)?)?.files;
+        let files = line.net_diff(&locked, &PolicyGate::load(self)?)?.files;
         Ok(Status {
             info: Some(line.info(locked.store(), locked.git())?),
             entangled: files.iter().filter(|file| file.entangled).map(|file| file.change.path.clone()).collect(),
@@ -184,20 +184,20 @@ impl Session {
             Error::new(Code::NotFound, "step 0 is the commit that the session started on", "See it with `git show`.")
         };
         let step = found.transpose()?.ok_or_else(base)?;
-        let diff = Gate::load(self)?.diff_of_step(&locked, &step)?;
+        let diff = PolicyGate::load(self)?.diff_of_step(&locked, &step)?;
         Ok((self.workspace.step(step), diff))
     }
 
     /// The net change: the disk against what a rollback to step 0 would leave. So it holds neither other people's
     /// lines nor edits that they have thrown away. For a closed session it is the own steps replayed on the base.
     pub fn diff(&self) -> Result<Diff> {
-        self.find()?.map_or(Ok(Diff::default()), |(locked, line)| line.net_diff(&locked, &Gate::load(self)?))
+        self.find()?.map_or(Ok(Diff::default()), |(locked, line)| line.net_diff(&locked, &PolicyGate::load(self)?))
     }
 }
 
 /// The difference between the commits of two steps, outside changes included and private versions not.
 pub fn diff_steps(session: &Session, from: u64, to: u64) -> Result<Diff> {
-    let ((locked, line), gate) = (session.require()?, Gate::load(session)?);
+    let ((locked, line), gate) = (session.require()?, PolicyGate::load(session)?);
     let git = locked.git();
     line.check_step(git, from.max(to))?;
     let steps = line.steps_after(&locked, from.min(to).saturating_sub(1))?;

@@ -22,7 +22,7 @@ mod patch;
 pub use diff::{Diff, FileDiff};
 pub use history::{Flag, Status, Step, StepKind};
 pub(crate) use redraft_store::now;
-use redraft_store::{self as stored, Key, Node};
+use redraft_store::{self as stored, Node, RepoPath};
 use serde::{Deserialize, Serialize};
 
 use crate::Workspace;
@@ -93,7 +93,7 @@ pub(crate) fn privacy_of(change: &stored::Change) -> Option<stored::Privacy> {
 impl Workspace {
     pub(crate) fn change<C>(
         &self,
-        path: &Key,
+        path: &RepoPath,
         before: &Node<C>,
         after: &Node<C>,
         version: Option<stored::Version>,

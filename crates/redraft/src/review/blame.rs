@@ -1,11 +1,11 @@
 use std::{collections::HashMap, path::Path};
 
-use redraft_store::{Filters, Key, Locked, Saved, Step};
+use redraft_store::{Filters, Locked, RepoPath, Saved, Step};
 use redraft_text::diff;
 use serde::Serialize;
 
 use super::lines;
-use crate::{Result, Session, line::Line, moves::Moves, undo::trail::checked_out};
+use crate::{Result, Session, line::StoredSession, moves::Moves, undo::trail::checked_out};
 
 /// Whose a line is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -67,10 +67,10 @@ impl<'a> Blamed<'a> {
 }
 
 /// A step, the file's name after it, and the file before and after.
-type Link<'a> = (&'a Step, &'a Key, [&'a Saved; 2]);
+type Link<'a> = (&'a Step, &'a RepoPath, [&'a Saved; 2]);
 
 /// The changes that led to the file at `path`, under whichever names it had, oldest first; and its first name.
-fn lineage<'a>(steps: &'a [Step], mut path: &'a Key) -> (Vec<Link<'a>>, &'a Key) {
+fn lineage<'a>(steps: &'a [Step], mut path: &'a RepoPath) -> (Vec<Link<'a>>, &'a RepoPath) {
     let (mut changes, moves) = (Vec::new(), Moves::of(steps));
     for step in steps.iter().rev() {
         let Ok(index) = step.changes.binary_search_by(|change| change.path.cmp(path)) else { continue };
@@ -86,9 +86,9 @@ fn lineage<'a>(steps: &'a [Step], mut path: &'a Key) -> (Vec<Link<'a>>, &'a Key)
 fn follow<'a>(
     locked: &Locked<'_>,
     filters: &mut Filters<'_>,
-    line: &Line,
+    line: &StoredSession,
     steps: &'a [Step],
-    path: &'a Key,
+    path: &'a RepoPath,
 ) -> Result<Blamed<'a>> {
     let (changes, first_name) = lineage(steps, path);
     let (mut blamed, mut last) = (Blamed::default(), None::<&Saved>);

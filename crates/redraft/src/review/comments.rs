@@ -1,10 +1,10 @@
 use std::path::Path;
 
-use redraft_store::{Key, Locked, Update};
+use redraft_store::{Locked, RepoPath, Update};
 use serde::{Deserialize, Serialize};
 
 use super::lines;
-use crate::{Code, Error, Result, Session, line::Line, plan::Draft, report::now};
+use crate::{Code, Error, Result, Session, line::StoredSession, plan::Draft, report::now};
 
 const TEXT_BYTES: usize = 20_000;
 const QUOTE_CHARS: usize = 300;
@@ -32,7 +32,7 @@ pub struct Comment {
 /// One item of the list in `comments/<session id>`.
 #[derive(Clone, Serialize, Deserialize)]
 struct Stored {
-    path: Key,
+    path: RepoPath,
     line: usize,
     quote: Option<String>,
     text: String,
@@ -40,11 +40,11 @@ struct Stored {
     done: bool,
 }
 
-fn file(line: &Line) -> String {
+fn file(line: &StoredSession) -> String {
     format!("comments/{}", line.record.id)
 }
 
-fn load(locked: &Locked<'_>, line: &Line) -> Result<Vec<Stored>> {
+fn load(locked: &Locked<'_>, line: &StoredSession) -> Result<Vec<Stored>> {
     Ok(locked.store().read_json(&file(line))?.unwrap_or_default())
 }
 
@@ -54,7 +54,13 @@ fn quote(line: &str) -> String {
 
 impl Session {
     /// Gives the comment at `index`.
-    fn store_comments(&self, locked: &Locked<'_>, line: &Line, comments: &[Stored], index: usize) -> Result<Comment> {
+    fn store_comments(
+        &self,
+        locked: &Locked<'_>,
+        line: &StoredSession,
+        comments: &[Stored],
+        index: usize,
+    ) -> Result<Comment> {
         if !self.dry_run {
             let mut update = Update::default();
             update.put_json(file(line), &comments)?;

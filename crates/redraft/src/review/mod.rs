@@ -5,12 +5,12 @@ mod comments;
 
 pub use blame::{BlameLine, Origin, blame};
 pub use comments::{Comment, comment, comments, resolve_comment};
-use redraft_store::{Key, Locked, Node, Step};
+use redraft_store::{Locked, Node, RepoPath, Step};
 use redraft_text::Document;
 
 use crate::{
     Error, Options, Result, Session,
-    line::Line,
+    line::StoredSession,
     plan::{Draft, Links, READ_BYTES},
 };
 
@@ -35,14 +35,21 @@ fn lines(node: &Node) -> Vec<String> {
 
 impl Session {
     /// The path, if the caller may read it. A file that is under review need not be on disk.
-    fn reviewed(&self, path: &std::path::Path) -> Result<(Draft, Key)> {
+    fn reviewed(&self, path: &std::path::Path) -> Result<(Draft, RepoPath)> {
         let mut draft = Draft::new(self)?;
         let key = draft.resolve(path, Links::Follow, redraft_policy::Access::Read)?;
         Ok((draft, key))
     }
 
     /// The file as the review shows it: on disk while the session is open, and then as its net change has it.
-    fn shown(&self, locked: &Locked<'_>, line: &Line, steps: &[Step], draft: &Draft, path: &Key) -> Result<Node> {
+    fn shown(
+        &self,
+        locked: &Locked<'_>,
+        line: &StoredSession,
+        steps: &[Step],
+        draft: &Draft,
+        path: &RepoPath,
+    ) -> Result<Node> {
         let node = match line.live_tree(locked)? {
             Some(home) => {
                 let limits = draft.gate.limits();
@@ -66,8 +73,8 @@ impl Session {
     }
 }
 
-impl Line {
-    fn base_version(&self, locked: &Locked<'_>, path: &Key) -> Result<Node> {
+impl StoredSession {
+    fn base_version(&self, locked: &Locked<'_>, path: &RepoPath) -> Result<Node> {
         let git = locked.git();
         let stored = git.read_entry(&git.entry(git.tree_of(self.record.base)?, path)?.normalized())?;
         Ok(git.filters()?.smudge(path, &stored)?)

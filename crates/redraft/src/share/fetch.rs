@@ -4,7 +4,7 @@ use serde::Serialize;
 use super::check_remote;
 use crate::{
     Result, Session, SessionInfo,
-    line::{Line, check_name},
+    line::{StoredSession, check_name},
 };
 
 /// What a fetch brought.
@@ -37,7 +37,7 @@ impl Session {
             _ => format!("{label:.16}-{name:.36}-{count}"),
         });
         for name in names {
-            let old = match Line::load(store, git, &name)? {
+            let old = match StoredSession::load(store, git, &name)? {
                 Some(line) if line.record.source == record.source && line.tip == Some(tip) => return Ok(None),
                 Some(line) if line.record.source == record.source && line.record.state == SessionState::Fetched => {
                     record.id = line.record.id;
@@ -52,7 +52,7 @@ impl Session {
                 update.put_session(&name, Some(&record))?;
                 locked.commit(update)?;
             }
-            return Line { name, record, tip: Some(tip), is_new: false }.info(store, git).map(Some);
+            return StoredSession { name, record, tip: Some(tip), is_new: false }.info(store, git).map(Some);
         }
         Ok(None)
     }

@@ -7,7 +7,7 @@ pub use fetch::{Fetched, fetch};
 use redraft_store::{Update, shadow_ref};
 use serde::Serialize;
 
-use crate::{Code, Error, Result, Session, line::check_name, plan::Gate};
+use crate::{Code, Error, Result, Session, line::check_name, plan::PolicyGate};
 
 /// What a publish sent.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -48,7 +48,7 @@ pub fn publish(session: &Session, remote: &str, name: Option<&str>) -> Result<Pu
     name.iter().try_for_each(|name| check_name(name))?;
     session.check_caught_up()?;
     let (locked, line) = session.require()?;
-    let replayed = replay::own_steps(&locked, &Gate::load(session)?, &line)?;
+    let replayed = replay::own_steps(&locked, &PolicyGate::load(session)?, &line)?;
     let unpushed =
         line.record.base.map(|base| locked.git().count_unpushed(base)).transpose()?.filter(|count| *count > 0);
     let warning =

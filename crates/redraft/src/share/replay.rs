@@ -4,44 +4,44 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use redraft_store::{Change, Git, Key, Locked, Node, Oid, Privacy, Saved, Step, StepKind, Version};
+use redraft_store::{Change, Git, Locked, Node, Oid, Privacy, RepoPath, Saved, Step, StepKind, Version};
 
 use crate::{
     Code, Error, Result,
     combine::merge,
-    line::Line,
+    line::StoredSession,
     moves::{Moves, Removed},
-    plan::Gate,
+    plan::PolicyGate,
     undo::trail::{checked_out, trails},
-    write::{Sorter, subject},
+    write::{PrivacyJudge, subject},
 };
 
 pub(super) struct Replayed {
     pub tip: Option<Oid>,
     pub steps: u64,
-    pub private: BTreeSet<Key>,
+    pub private: BTreeSet<RepoPath>,
 }
 
 struct Replay<'a> {
     locked: &'a Locked<'a>,
-    gate: &'a Gate,
-    sorter: Sorter<'a>,
+    gate: &'a PolicyGate,
+    sorter: PrivacyJudge<'a>,
     /// Each path with the own changes so far, as Git would store it. One with a credential is held back from the tree.
-    files: HashMap<Key, Node>,
+    files: HashMap<RepoPath, Node>,
     /// What each step did to those, by path, for a later step to take back.
-    done: HashMap<Key, BTreeMap<u64, [Node; 2]>>,
+    done: HashMap<RepoPath, BTreeMap<u64, [Node; 2]>>,
     /// What each version that a step found stands for here.
-    found: HashMap<(Key, Version), Node>,
+    found: HashMap<(RepoPath, Version), Node>,
 }
 
 impl Replay<'_> {
-    fn file(&self, path: &Key) -> Result<Node> {
+    fn file(&self, path: &RepoPath) -> Result<Node> {
         let git = self.locked.git();
         let base = || Ok(git.read_entry(&git.entry(self.sorter.first_tree(), path)?.normalized())?);
         self.files.get(path).cloned().map_or_else(base, Ok)
     }
 
-    fn stored(&mut self, path: &Key, saved: &Saved) -> Result<Node> {
+    fn stored(&mut self, path: &RepoPath, saved: &Saved) -> Result<Node> {
         let git = self.locked.git();
         let node = match saved.content().and_then(|content| content.blob()) {
             Some(blob) => git.read_entry(&saved.map(|_| blob))?,
@@ -100,20 +100,20 @@ impl Replay<'_> {
     }
 }
 
-fn version_key(path: &Key, saved: &Saved) -> Option<(Key, Version)> {
+fn version_key(path: &RepoPath, saved: &Saved) -> Option<(RepoPath, Version)> {
     Some((path.clone(), saved.content()?.version()?))
 }
 
-pub(super) fn own_steps(locked: &Locked<'_>, gate: &Gate, line: &Line) -> Result<Replayed> {
+pub(super) fn own_steps(locked: &Locked<'_>, gate: &PolicyGate, line: &StoredSession) -> Result<Replayed> {
     let git: &Git = locked.git();
-    let sorter = Sorter::against(gate, git, vec![line.record.base])?;
+    let sorter = PrivacyJudge::against(gate, git, vec![line.record.base])?;
     let (mut tree, mut parent) = (sorter.first_tree(), line.record.base);
     let mut replay =
         Replay { locked, gate, sorter, files: HashMap::new(), done: HashMap::new(), found: HashMap::new() };
     let mut replayed = Replayed { tip: None, steps: 0, private: BTreeSet::new() };
     let steps = line.all_steps(locked)?;
     let (trails, moves) = (trails(&steps, &(1..=u64::MAX))?, Moves::of(&steps));
-    let is_taken_back = |step: &Step, path: &Key| {
+    let is_taken_back = |step: &Step, path: &RepoPath| {
         trails.binary_search_by(|trail| trail.path.cmp(path)).is_ok_and(|index| trails[index].is_cancelled(step.number))
     };
     for step in steps.iter().filter(|step| step.is_own()).cloned() {
@@ -185,7 +185,7 @@ pub(super) fn own_steps(locked: &Locked<'_>, gate: &Gate, line: &Line) -> Result
     Ok(replayed)
 }
 
-fn inseparable(gate: &Gate, step: &Step, path: &Key) -> Error {
+fn inseparable(gate: &PolicyGate, step: &Step, path: &RepoPath) -> Error {
     let path = gate.workspace().show(path);
     let message =
         format!("step {} changed {path} in lines that the session's base lacks; nothing was sent", step.number);

@@ -9,8 +9,8 @@ use super::{
 use crate::{
     Code, Error, Result,
     combine::{merge, merge_checked_out},
-    line::Line,
-    plan::{Gate, Overlay},
+    line::StoredSession,
+    plan::{Overlay, PolicyGate},
     sessions::short_branch,
 };
 
@@ -36,9 +36,9 @@ pub(super) fn find(locked: &Locked<'_>, branch: &str) -> Result<Option<Git>> {
 
 pub(super) fn follow(
     locked: &Locked<'_>,
-    gate: &Gate,
+    gate: &PolicyGate,
     git: &Git,
-    line: &Line,
+    line: &StoredSession,
     landing: &Landing<'_>,
     update: &mut Update,
 ) -> Result<()> {
@@ -102,7 +102,7 @@ fn restage(
 }
 
 fn update_files(
-    gate: &Gate,
+    gate: &PolicyGate,
     git: &Git,
     filters: &mut Filters<'_>,
     files: &[&File<'_>],

@@ -1,23 +1,23 @@
 //! Merges the net change onto the target's tree.
 
-use redraft_policy::{Access, Refusal};
-use redraft_store::{Blob, Git, Key, Locked, Node, Oid, Privacy, SessionState, Step};
+use redraft_policy::{Access, Violation};
+use redraft_store::{Blob, Git, Locked, Node, Oid, Privacy, RepoPath, SessionState, Step};
 
 use super::{Landed, conflict};
 use crate::{
     Diff, Error, Result,
     combine::merge,
-    line::Line,
-    net::Net,
-    plan::{FILE_BYTES, Gate, Questions},
+    line::StoredSession,
+    net::NetChange,
+    plan::{FILE_BYTES, PolicyGate, Questions},
     sessions::short_branch,
-    undo::trail::Trail,
-    write::Sorter,
+    undo::trail::FileHistory,
+    write::PrivacyJudge,
 };
 
 /// One file of the new commit, as Git stores it.
 pub(super) struct File<'a> {
-    pub trail: Trail<'a>,
+    pub trail: FileHistory<'a>,
     pub before: Blob,
     pub after: Blob,
 }
@@ -27,11 +27,11 @@ pub(super) struct Landing<'a> {
     pub parent: Option<Oid>,
     pub tree: Oid,
     pub files: Vec<File<'a>>,
-    private: Vec<&'a Key>,
-    outside: Vec<&'a Key>,
+    private: Vec<&'a RepoPath>,
+    outside: Vec<&'a RepoPath>,
 }
 
-enum Verdict {
+enum Fate {
     Lands(Node),
     /// Someone has altered the session's own lines.
     Entangled,
@@ -41,7 +41,7 @@ enum Verdict {
 
 struct Merger<'a> {
     git: &'a Git,
-    sorter: Sorter<'a>,
+    sorter: PrivacyJudge<'a>,
     base: Oid,
     /// The tree that the session's files were checked out from.
     checked_out: Oid,
@@ -49,11 +49,11 @@ struct Merger<'a> {
 }
 
 impl Merger<'_> {
-    fn stored(&self, tree: Oid, path: &Key) -> Result<Node> {
+    fn stored(&self, tree: Oid, path: &RepoPath) -> Result<Node> {
         Ok(self.git.read_entry(&self.git.entry(tree, path)?.normalized())?)
     }
 
-    fn clean(&mut self, path: &Key, node: &Node) -> Result<Node> {
+    fn clean(&mut self, path: &RepoPath, node: &Node) -> Result<Node> {
         let tracked = self.git.entry(self.sorter.first_tree(), path)?;
         Ok(match self.sorter.filters.clean(path, node, &tracked)? {
             Node::File(mode, bytes) => Node::File(if mode & 0o100 == 0 { 0o644 } else { 0o755 }, bytes),
@@ -61,13 +61,13 @@ impl Merger<'_> {
         })
     }
 
-    fn merge(&mut self, net: &Net<'_>) -> Result<Verdict> {
+    fn merge(&mut self, net: &NetChange<'_>) -> Result<Fate> {
         let path = net.trail.path;
         let (target, base) = (self.stored(self.sorter.first_tree(), path)?, self.stored(self.base, path)?);
         let whole = self.clean(path, net.on_disk.as_ref().unwrap_or(&net.new))?;
         let is_new = target.is_absent() && base.is_absent();
         if whole == target || (is_new && (self.include_outside || !net.old.is_absent())) {
-            return Ok(Verdict::Lands(whole));
+            return Ok(Fate::Lands(whole));
         }
         // A moved file is the target's version of it, with the session's edits.
         if let Some((source, found)) = net.source.as_ref().filter(|_| target.is_absent() && !net.entangled)
@@ -75,36 +75,36 @@ impl Merger<'_> {
         {
             // The attributes may have moved with the file, and then no longer cover its source.
             if self.clean(path, found)?.bytes() == committed.bytes() {
-                return Ok(Verdict::Lands(self.clean(path, &net.new)?));
+                return Ok(Fate::Lands(self.clean(path, &net.new)?));
             }
             let (found, new) = (self.sorter.filters.clean(source, found, &Blob::Absent)?, self.clean(path, &net.new)?);
             let merged = if found.bytes() == committed.bytes() { Some(new) } else { merge(&found, &committed, &new) };
-            return Ok(merged.map_or(Verdict::Collides, Verdict::Lands));
+            return Ok(merged.map_or(Fate::Collides, Fate::Lands));
         }
         let (old, new) = match net.on_disk {
             Some(_) if self.include_outside => (self.stored(self.checked_out, path)?, whole),
-            _ if net.entangled => return Ok(Verdict::Entangled),
+            _ if net.entangled => return Ok(Fate::Entangled),
             // The file was committed before its attributes were, and lands converted, as `git add` would have it.
             _ if net.old == target => (target.clone(), self.clean(path, &net.new)?),
             _ => (self.clean(path, &net.old)?, self.clean(path, &net.new)?),
         };
         // To delete a file, or to make it anew, says what is to be there whatever uncommitted lines it had.
         if (old.is_absent() || new.is_absent()) && target == base {
-            return Ok(Verdict::Lands(new));
+            return Ok(Fate::Lands(new));
         }
         if let Some(merged) = merge(&old, &target, &new) {
-            return Ok(Verdict::Lands(merged));
+            return Ok(Fate::Lands(merged));
         }
         // A filter such as LFS hides the lines from the merge above.
         let [old, target, new] = [old, target, new].map(|node| self.sorter.filters.smudge(path, &node));
         Ok(match merge(&old?, &target?, &new?) {
-            Some(merged) => Verdict::Lands(self.clean(path, &merged)?),
-            None => Verdict::Collides,
+            Some(merged) => Fate::Lands(self.clean(path, &merged)?),
+            None => Fate::Collides,
         })
     }
 
     /// The last look at what would land, in the form in which a checkout would show it.
-    fn holds_credential(&mut self, net: &Net<'_>, stored: &Node) -> Result<bool> {
+    fn holds_credential(&mut self, net: &NetChange<'_>, stored: &Node) -> Result<bool> {
         let path = net.trail.path;
         let shown = if self.clean(path, &net.new)? == *stored {
             net.new.clone()
@@ -119,9 +119,9 @@ impl<'a> Landing<'a> {
     /// New objects are written to `git`.
     pub fn plan(
         locked: &Locked<'_>,
-        gate: &Gate,
+        gate: &PolicyGate,
         git: &Git,
-        line: &Line,
+        line: &StoredSession,
         steps: &'a [Step],
         branch: &str,
         include_outside: bool,
@@ -131,7 +131,7 @@ impl<'a> Landing<'a> {
         // Attributes and ignore rules are those of the session's work tree, which may have changed them.
         let here = locked.git();
         let (base, checked_out) = (here.tree_of(line.record.base)?, here.tree_of(here.head()?.commit)?);
-        let sorter = Sorter::against(gate, here, vec![parent])?;
+        let sorter = PrivacyJudge::against(gate, here, vec![parent])?;
         let mut merger = Merger { git: here, sorter, base, checked_out, include_outside };
         let target = merger.sorter.first_tree();
         changes.iter().try_for_each(|net| merger.sorter.expect(net.trail.path, &net.new))?;
@@ -153,10 +153,10 @@ impl<'a> Landing<'a> {
                 continue;
             }
             match merger.merge(&net)? {
-                Verdict::Entangled => entangled.push(gate.workspace().show(path)),
-                Verdict::Collides => colliding.push(gate.workspace().show(path)),
-                Verdict::Lands(node) if merger.holds_credential(&net, &node)? => landing.private.push(path),
-                Verdict::Lands(node) => {
+                Fate::Entangled => entangled.push(gate.workspace().show(path)),
+                Fate::Collides => colliding.push(gate.workspace().show(path)),
+                Fate::Lands(node) if merger.holds_credential(&net, &node)? => landing.private.push(path),
+                Fate::Lands(node) => {
                     if gate.has_rules() {
                         let old = merger.stored(target, path)?;
                         let [old, new] = [&old, &node].map(|side| merger.sorter.filters.smudge(path, side));
@@ -195,9 +195,9 @@ impl<'a> Landing<'a> {
         Ok(landing)
     }
 
-    pub fn report(&self, gate: &Gate, session: &str, branch: &str) -> Landed {
+    pub fn report(&self, gate: &PolicyGate, session: &str, branch: &str) -> Landed {
         let workspace = gate.workspace();
-        let names = |paths: &[&Key]| paths.iter().map(|path| workspace.name_of(path)).collect();
+        let names = |paths: &[&RepoPath]| paths.iter().map(|path| workspace.name_of(path)).collect();
         let change = |file: &File<'_>| workspace.change(file.trail.path, &file.before, &file.after, None, None);
         Landed {
             session: session.into(),
@@ -212,7 +212,7 @@ impl<'a> Landing<'a> {
     }
 
     /// What the commit would change, as Git would show it.
-    pub fn patch(&self, gate: &Gate, git: &Git) -> Result<String> {
+    pub fn patch(&self, gate: &PolicyGate, git: &Git) -> Result<String> {
         let mut files = Vec::new();
         for File { trail, before, after } in &self.files {
             let privacy = gate.is_secret(trail.path)?.then_some(Privacy::Secret);
@@ -222,18 +222,18 @@ impl<'a> Landing<'a> {
     }
 }
 
-fn caution(gate: &Gate, trail: &Trail<'_>) -> Option<String> {
+fn caution(gate: &PolicyGate, trail: &FileHistory<'_>) -> Option<String> {
     let (step, path) = (trail.interrupted().next()?, gate.workspace().show(trail.path));
     Some(format!("{path} may hold a person's changes, since the command of step {step} was not seen to end"))
 }
 
 /// The policy may have changed since the steps were made, and another clone's steps never met it.
-fn judge(gate: &Gate, line: &Line, net: &Net<'_>) -> Result<()> {
+fn judge(gate: &PolicyGate, line: &StoredSession, net: &NetChange<'_>) -> Result<()> {
     let (path, access) = (net.trail.path, if net.new.is_absent() { Access::Remove } else { Access::Write });
     gate.check_forbidden(path, access)?;
     if net.trail.is_flagged() || line.record.state == SessionState::Fetched && !gate.is_secret(path)? {
         gate.check(path, access)?;
-        let size = Refusal::limit(FILE_BYTES, gate.limits().file_bytes, net.new.bytes().len() as u64);
+        let size = Violation::limit(FILE_BYTES, gate.limits().file_bytes, net.new.bytes().len() as u64);
         size.map_err(|refusal| Error::refused(gate.workspace().show(path), refusal))?;
     }
     Ok(())

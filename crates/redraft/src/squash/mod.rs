@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Change, Code, Error, Result, Session,
     error::{replanning, some_of},
-    line::Line,
-    plan::Gate,
+    line::StoredSession,
+    plan::PolicyGate,
     requests::Request,
     sessions::short_branch,
 };
@@ -93,7 +93,7 @@ impl Session {
                 line.check_tree(locked.store())?;
             }
         }
-        let (gate, here) = (Gate::load(self)?, Git::open(locked.store().layout())?);
+        let (gate, here) = (PolicyGate::load(self)?, Git::open(locked.store().layout())?);
         let branch = target(&here, &line, options)?;
         let checkout = checkout::find(&locked, &branch)?;
         let git = checkout.as_ref().unwrap_or(&here);
@@ -156,7 +156,7 @@ impl Session {
 }
 
 /// The question says what would land, so a yes does not cover a later step or another session.
-fn ask_to_land(gate: &Gate, landed: &Landed, last: Option<&Step>) -> Result<()> {
+fn ask_to_land(gate: &PolicyGate, landed: &Landed, last: Option<&Step>) -> Result<()> {
     const PATHS_SHOWN: usize = 30;
     let Landed { session, branch, .. } = landed;
     let step = last.map(|step| format!("{} ({:.10})", step.number, step.commit.map(String::from).unwrap_or_default()));
@@ -174,7 +174,7 @@ fn paths(landed: &Landed, shown: usize) -> String {
 }
 
 /// The full name of the branch to land on.
-fn target(git: &Git, line: &Line, options: &Squash) -> Result<String> {
+fn target(git: &Git, line: &StoredSession, options: &Squash) -> Result<String> {
     const HINT: &str = "Name the branch to land on (--into BRANCH).";
     let head = git.head()?.branch;
     let Some(name) = &options.branch else {

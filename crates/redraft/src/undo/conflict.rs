@@ -2,7 +2,7 @@
 
 use redraft_store::Step;
 
-use super::trail::Trail;
+use super::trail::FileHistory;
 use crate::{
     Code, Error,
     error::some_of,
@@ -10,15 +10,15 @@ use crate::{
 };
 
 /// Whether someone has changed the file since the last step that touched it.
-fn is_unrecorded(draft: &Draft, trail: &Trail<'_>, steps: &[Step]) -> bool {
+fn is_unrecorded(draft: &Draft, trail: &FileHistory<'_>, steps: &[Step]) -> bool {
     let last = steps.iter().rev().flat_map(|step| &step.changes).find(|change| change.path == *trail.path);
     let now = draft.files.peek(trail.path, (FILE_BYTES, u64::MAX)).ok();
     last.zip(now).is_some_and(|(last, now)| !last.after.describes(&now))
 }
 
-pub(super) fn conflict(draft: &Draft, trails: &[&Trail<'_>], steps: &[Step], force: bool) -> Error {
+pub(super) fn conflict(draft: &Draft, trails: &[&FileHistory<'_>], steps: &[Step], force: bool) -> Error {
     const FORCE: &str = "force it (--force), which saves the present content and then restores the file whole.";
-    let describe = |trail: &&Trail<'_>| {
+    let describe = |trail: &&FileHistory<'_>| {
         let name = |step: &&Step| format!("step {}{}", step.number, if step.is_own() { "" } else { " (outside)" });
         let unrecorded = is_unrecorded(draft, trail, steps);
         let by = match trail.others(steps).as_slice() {

@@ -9,18 +9,18 @@ pub(crate) mod trail;
 use std::ops::RangeInclusive;
 
 use redraft_policy::Access;
-use redraft_store::{Key, Kind, Locked, Node, Privacy, Step, StepKind};
+use redraft_store::{Kind, Locked, Node, Privacy, RepoPath, Step, StepKind};
 
 use crate::{
     Code, Error, Outcome, Result, Session,
     error::{replanning, some_of},
-    line::Line,
+    line::StoredSession,
     plan::{Draft, Links},
     write::Also,
 };
 use conflict::conflict;
 pub use options::{Restore, Undo};
-use trail::Trail;
+use trail::FileHistory;
 
 /// What a caller has asked to take back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +87,7 @@ impl Session {
         &self,
         reversal: Reversal,
         options: &Restore,
-        choose: impl Fn(&Locked<'_>, &Line) -> Result<RangeInclusive<u64>>,
+        choose: impl Fn(&Locked<'_>, &StoredSession) -> Result<RangeInclusive<u64>>,
     ) -> Result<Outcome> {
         let (kind, asked) = reversal.describe();
         let (request, walks) = (options.request(self, &asked), matches!(kind, StepKind::Undo | StepKind::Redo));
@@ -145,7 +145,7 @@ fn not_own(step: u64) -> Error {
     Error::invalid(format!("step {step} is not the session's own work"), hint)
 }
 
-fn subject(kind: StepKind, range: &RangeInclusive<u64>, steps: &[Step], only: &[Key]) -> String {
+fn subject(kind: StepKind, range: &RangeInclusive<u64>, steps: &[Step], only: &[RepoPath]) -> String {
     let paths = some_of(only.iter().map(crate::write::subject::name), 2);
     let (first, last) = (range.start(), range.end());
     let quoted = steps.first().map_or("", |step| &step.subject);
@@ -162,8 +162,12 @@ fn subject(kind: StepKind, range: &RangeInclusive<u64>, steps: &[Step], only: &[
 }
 
 /// The trails at or below `only`, or all if it is empty; and the paths to record as the step's limit.
-fn select<'a>(draft: &Draft, mut trails: Vec<Trail<'a>>, only: Vec<Key>) -> Result<(Vec<Trail<'a>>, Vec<Key>)> {
-    if only.is_empty() || only.contains(&Key::default()) {
+fn select<'a>(
+    draft: &Draft,
+    mut trails: Vec<FileHistory<'a>>,
+    only: Vec<RepoPath>,
+) -> Result<(Vec<FileHistory<'a>>, Vec<RepoPath>)> {
+    if only.is_empty() || only.contains(&RepoPath::default()) {
         return Ok((trails, Vec::new()));
     }
     for path in &only {
@@ -184,7 +188,7 @@ fn select<'a>(draft: &Draft, mut trails: Vec<Trail<'a>>, only: Vec<Key>) -> Resu
 fn restore(
     draft: &mut Draft,
     locked: &Locked<'_>,
-    trails: &[Trail<'_>],
+    trails: &[FileHistory<'_>],
     steps: &[Step],
     options: &Restore,
 ) -> Result<()> {

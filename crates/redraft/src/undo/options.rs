@@ -3,7 +3,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use redraft_store::{Key, Kind};
+use redraft_store::{Kind, RepoPath};
 
 use super::hunks;
 use crate::{Error, Result, Session, plan::Draft, requests::Request};
@@ -93,7 +93,7 @@ impl Restore {
     }
 
     /// Refuses options that are about one file, unless there is one and it is as the caller saw it.
-    pub(super) fn check_file(&self, draft: &mut Draft, only: &[Key]) -> Result<()> {
+    pub(super) fn check_file(&self, draft: &mut Draft, only: &[RepoPath]) -> Result<()> {
         match only {
             _ if self.lines.is_none() && self.version.is_none() => Ok(()),
             [path] if draft.files.kind(path)? != Kind::Dir => {

@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive, rc::Rc};
 
-use redraft_store::{Change, Filters, Key, Locked, Node, Privacy, Saved, Step};
+use redraft_store::{Change, Filters, Locked, Node, Privacy, RepoPath, Saved, Step};
 
 use crate::{Result, combine::merge_checked_out, moves::Moves};
 
 /// One path's own changes, oldest first. There is at least one.
-pub(crate) struct Trail<'a> {
-    pub path: &'a Key,
+pub(crate) struct FileHistory<'a> {
+    pub path: &'a RepoPath,
     changes: Vec<(&'a Step, &'a Change)>,
     /// The steps of the range that claim to take back others of it, newest first.
     reversals: Rc<Vec<&'a Step>>,
@@ -19,7 +19,7 @@ pub(crate) struct Trail<'a> {
 type Leg<'a> = (&'a Saved, &'a Saved);
 
 /// The trails of the own steps in `range`, sorted by path.
-pub(crate) fn trails<'a>(steps: &'a [Step], range: &RangeInclusive<u64>) -> Result<Vec<Trail<'a>>> {
+pub(crate) fn trails<'a>(steps: &'a [Step], range: &RangeInclusive<u64>) -> Result<Vec<FileHistory<'a>>> {
     let own = || steps.iter().filter(|step| step.is_own() && range.contains(&step.number));
     if let Some(step) = own().find(|step| step.incomplete) {
         let message = format!("the record of the private versions of step {} is missing", step.number);
@@ -34,12 +34,17 @@ pub(crate) fn trails<'a>(steps: &'a [Step], range: &RangeInclusive<u64>) -> Resu
     }
     Ok(by_path
         .into_iter()
-        .map(|(path, changes)| Trail { path, changes, reversals: reversals.clone(), moves: moves.clone() })
+        .map(|(path, changes)| FileHistory { path, changes, reversals: reversals.clone(), moves: moves.clone() })
         .collect())
 }
 
 /// A saved version as the work tree would hold it.
-pub(crate) fn checked_out(locked: &Locked<'_>, filters: &mut Filters<'_>, path: &Key, saved: &Saved) -> Result<Node> {
+pub(crate) fn checked_out(
+    locked: &Locked<'_>,
+    filters: &mut Filters<'_>,
+    path: &RepoPath,
+    saved: &Saved,
+) -> Result<Node> {
     let node = locked.load(saved)?;
     let is_blob_only = saved.content().is_some_and(|content| content.version().is_none());
     Ok(if is_blob_only { filters.smudge(path, &node)? } else { node })
@@ -56,7 +61,7 @@ fn legs<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<Leg<'a>> {
     legs
 }
 
-impl<'a> Trail<'a> {
+impl<'a> FileHistory<'a> {
     fn sides(&self) -> impl Iterator<Item = &'a Saved> + use<'a, '_> {
         self.changes.iter().flat_map(|(_, change)| [&change.before, &change.after])
     }
@@ -110,7 +115,7 @@ impl<'a> Trail<'a> {
     }
 
     /// The path that the first change moved the file from, and what it then held.
-    pub fn moved_from(&self) -> Option<(&'a Key, &'a Saved)> {
+    pub fn moved_from(&self) -> Option<(&'a RepoPath, &'a Saved)> {
         let (step, first) = self.changes.first()?;
         self.moves.source_of(step, first).map(|source| (&source.path, &first.after))
     }

@@ -12,7 +12,7 @@ pub use edits::{Missing, append, delete_dir, generate, insert, rewrite, undo_fil
 pub use page::{Page, Unit, read_page};
 pub use redraft_policy::Limits;
 use redraft_policy::Rule;
-pub use redraft_store::{Disk, Effect, RealDisk, Spot, printable_name as printable};
+pub use redraft_store::{ConfinedPath, Disk, Effect, RealDisk, printable_name as printable};
 use redraft_text::Document;
 
 /// Observations for a harness's hooks.
@@ -33,7 +33,7 @@ pub use crate::share::{Fetched, Published, fetch, publish};
 pub use crate::transaction::resume::{Mark, set_approval};
 use crate::{
     Error, Options, Result, Session, Transaction,
-    plan::{Gate, Links},
+    plan::{Links, PolicyGate},
 };
 
 /// Options that send every write, and every read of the work tree, through `disk`.
@@ -75,7 +75,7 @@ pub fn declined(session: &Session, error: Error) -> Error {
 
 /// The limits in force.
 pub fn limits(session: &Session) -> Result<Limits> {
-    Ok(Gate::load(session)?.limits())
+    Ok(PolicyGate::load(session)?.limits())
 }
 
 /// Whether the handle's sensitive calls are approved.
@@ -114,7 +114,10 @@ pub fn in_context(mut error: Error, context: &str) -> Error {
 
 /// The refusal of `what` for passing the limit called `rule`.
 pub fn too_large(what: &str, rule: &'static str, limit: u64) -> Error {
-    Error::refused(what, redraft_policy::Refusal::new(Rule::Limit(rule), format!("is past the limit of {limit} bytes")))
+    Error::refused(
+        what,
+        redraft_policy::Violation::new(Rule::Limit(rule), format!("is past the limit of {limit} bytes")),
+    )
 }
 
 /// Makes the state directory, and in a plain folder the repository, as a first edit would.

@@ -3,7 +3,7 @@
 use std::{io::Read, path::Path};
 
 use redraft_policy::Access;
-use redraft_store::{Key, Kind, Version};
+use redraft_store::{Kind, RepoPath, Version};
 use redraft_text::{TextError, is_binary};
 
 use crate::{
@@ -84,7 +84,7 @@ impl Pager {
         self.after.len() < MARGIN_BYTES
     }
 
-    fn stream(&mut self, session: &Session, draft: &Draft, key: &Key, size: u64) -> Result<()> {
+    fn stream(&mut self, session: &Session, draft: &Draft, key: &RepoPath, size: u64) -> Result<()> {
         let failed = |error| Error::new(Code::Io, format!("{} cannot be read: {error}", draft.show(key)), "Try again.");
         // A larger file cannot be overwritten, so its version does not matter.
         let may_be_written = session.tracks_views && size <= draft.gate.limits().file_bytes;

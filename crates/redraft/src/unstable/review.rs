@@ -4,7 +4,7 @@ pub use redraft_text::diff::{Hunk, hunks};
 
 use redraft_store::Node;
 
-use crate::{Diff, FileDiff, Result, Session, Step, plan::Gate};
+use crate::{Diff, FileDiff, Result, Session, Step, plan::PolicyGate};
 
 /// The newest `count` steps that `wanted` accepts, newest first. Older ones are not read.
 pub fn newest_steps(session: &Session, count: usize, wanted: impl Fn(&Step) -> bool) -> Result<Vec<Step>> {
@@ -15,7 +15,7 @@ pub fn newest_steps(session: &Session, count: usize, wanted: impl Fn(&Step) -> b
 
 /// Gives `visit` what [`Session::show`] gives for each step, newest first, in one pass. The lock is held meanwhile.
 pub fn visit_steps(session: &Session, mut visit: impl FnMut(Step, Diff)) -> Result<()> {
-    let ((locked, line), gate) = (session.require()?, Gate::load(session)?);
+    let ((locked, line), gate) = (session.require()?, PolicyGate::load(session)?);
     for step in line.history(&locked)? {
         let step = step?;
         let diff = gate.diff_of_step(&locked, &step)?;

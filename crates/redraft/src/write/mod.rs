@@ -5,16 +5,16 @@ mod sorter;
 pub(crate) mod subject;
 
 use redraft_store::{
-    Blob, Change, Git, Key, Locked, Oid, Privacy, RefMove, Step, StepKind, Update, Version, shadow_ref,
+    Blob, Change, Git, Locked, Oid, Privacy, RefMove, RepoPath, Step, StepKind, Update, Version, shadow_ref,
 };
 use saver::Saver;
-pub(crate) use sorter::Sorter;
+pub(crate) use sorter::PrivacyJudge;
 
 use crate::{
     Code, Diff, Error, Outcome, Result, Session,
-    line::Line,
+    line::StoredSession,
     observe::pending,
-    plan::{ChangeSet, Gate, Planned, secret_mark},
+    plan::{ChangeSet, PlannedChange, PolicyGate, secret_mark},
     requests::Request,
 };
 
@@ -28,9 +28,9 @@ pub(crate) enum Also<'a> {
 }
 
 /// A step and the tree entries that it sets.
-struct Pending {
+struct UnwrittenStep {
     step: Step,
-    entries: Vec<(Key, Blob)>,
+    entries: Vec<(RepoPath, Blob)>,
 }
 
 impl Session {
@@ -39,14 +39,14 @@ impl Session {
     pub(crate) fn append(
         &self,
         locked: &Locked<'_>,
-        line: &Line,
+        line: &StoredSession,
         planned: ChangeSet,
         also: Also<'_>,
     ) -> Result<Outcome> {
         let (store, git, gate) = (locked.store(), locked.git(), &planned.gate);
         check_not_hidden(git, &planned)?;
         let mut update = Update::default();
-        let mut own = Pending { step: planned.step.clone(), entries: Vec::new() };
+        let mut own = UnwrittenStep { step: planned.step.clone(), entries: Vec::new() };
         let saver = || Saver::new(gate, git, line, planned.changes());
         let mut outside = None;
         match own.step.kind {
@@ -96,7 +96,7 @@ impl Session {
             pending::tell_of(store, &step.changes);
         }
         let mut files = Vec::new();
-        for (saved, Planned { path, before, after, .. }) in step.changes.iter().zip(planned.changes()) {
+        for (saved, PlannedChange { path, before, after, .. }) in step.changes.iter().zip(planned.changes()) {
             if step.kind == StepKind::Edit {
                 self.remember_view(Some(&line.name), path, after.content().map(|bytes| Version::of(bytes)));
             }
@@ -106,7 +106,12 @@ impl Session {
     }
 
     /// What [`Self::append`] would report of an outside step, whose changes are against the branch and not the disk.
-    pub(crate) fn preview_found(&self, locked: &Locked<'_>, line: &Line, found: &ChangeSet) -> Result<Outcome> {
+    pub(crate) fn preview_found(
+        &self,
+        locked: &Locked<'_>,
+        line: &StoredSession,
+        found: &ChangeSet,
+    ) -> Result<Outcome> {
         let mut update = Update::default();
         let step = Saver::new(&found.gate, locked.git(), line, found.changes())?.save_found(&mut update)?.step;
         locked.lend(&update);
@@ -124,10 +129,11 @@ impl Session {
             None => store.check_may_make_repository()?,
         }
         git.iter().try_for_each(|git| check_not_hidden(git, &planned))?;
-        let mut sorter = git.as_ref().zip(line.as_ref()).map(|(git, line)| Sorter::new(gate, git, line)).transpose()?;
+        let mut sorter =
+            git.as_ref().zip(line.as_ref()).map(|(git, line)| PrivacyJudge::new(gate, git, line)).transpose()?;
         let mut files = Vec::new();
         for change in planned.changes() {
-            let why = Sorter::judge(gate, sorter.as_mut(), change)?;
+            let why = PrivacyJudge::judge(gate, sorter.as_mut(), change)?;
             files.push(gate.file_diff(&change.path, change.before.clone(), change.after.clone(), why));
         }
         let warnings = [self.workspace.take_warnings(), planned.warnings.clone()].concat();
@@ -137,8 +143,9 @@ impl Session {
 
 /// A new file would replace, unseen, one that a sparse checkout leaves out.
 fn check_not_hidden(git: &Git, planned: &ChangeSet) -> Result<()> {
-    let is_new =
-        |change: &&Planned| planned.step.kind == StepKind::Edit && !planned.is_on_disk() && change.before.is_absent();
+    let is_new = |change: &&PlannedChange| {
+        planned.step.kind == StepKind::Edit && !planned.is_on_disk() && change.before.is_absent()
+    };
     let Some(path) = git.first_hidden(planned.changes().iter().filter(is_new).map(|change| &change.path))? else {
         return Ok(());
     };
@@ -147,10 +154,16 @@ fn check_not_hidden(git: &Git, planned: &ChangeSet) -> Result<()> {
 }
 
 /// Commits the steps and adds the move of the branch to `update`. Gives the own step with its number and commit.
-fn put_steps(git: &Git, line: &Line, update: &mut Update, outside: Option<Pending>, own: Pending) -> Result<Step> {
+fn put_steps(
+    git: &Git,
+    line: &StoredSession,
+    update: &mut Update,
+    outside: Option<UnwrittenStep>,
+    own: UnwrittenStep,
+) -> Result<Step> {
     let (mut parent, mut number): (Option<Oid>, _) = (line.head()?, line.length(git)?);
     let mut tree = git.tree_of(parent)?;
-    let mut commit = |Pending { mut step, entries }| -> Result<Step> {
+    let mut commit = |UnwrittenStep { mut step, entries }| -> Result<Step> {
         number += 1;
         (step.number, step.parent) = (number, parent);
         if step.subject.is_empty() {
@@ -168,7 +181,7 @@ fn put_steps(git: &Git, line: &Line, update: &mut Update, outside: Option<Pendin
 }
 
 /// A secret that has moved to an innocent name stays secret there until that file is gone.
-fn mark_secret(gate: &Gate, update: &mut Update, change: &Change) -> Result<()> {
+fn mark_secret(gate: &PolicyGate, update: &mut Update, change: &Change) -> Result<()> {
     let is_due = change.after.privacy() == Some(Privacy::Secret) && !gate.is_secret_name(&change.path);
     let mark = || secret_mark(gate.workspace().store().layout(), &change.path);
     match (is_due, gate.is_marked(&change.path)?) {

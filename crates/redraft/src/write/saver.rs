@@ -1,32 +1,34 @@
 //! Saves both sides of each change, in Git or in the private store, before anything is overwritten.
 
 use bstr::ByteSlice;
-use redraft_store::{Blob, Change, Content, Filters, Git, Key, Node, Privacy, Saved, Step, StepKind, Update, Version};
+use redraft_store::{
+    Blob, Change, Content, Filters, Git, Node, Privacy, RepoPath, Saved, Step, StepKind, Update, Version,
+};
 
-use super::{Pending, Sorter};
+use super::{PrivacyJudge, UnwrittenStep};
 use crate::{
     Result,
-    line::Line,
-    plan::{Gate, Planned},
+    line::StoredSession,
+    plan::{PlannedChange, PolicyGate},
 };
 
 pub(super) struct Saver<'a> {
     git: &'a Git,
-    sorter: Sorter<'a>,
-    changes: &'a [Planned],
+    sorter: PrivacyJudge<'a>,
+    changes: &'a [PlannedChange],
 }
 
 impl<'a> Saver<'a> {
-    pub fn new(gate: &'a Gate, git: &'a Git, line: &Line, changes: &'a [Planned]) -> Result<Self> {
-        let mut sorter = Sorter::new(gate, git, line)?;
+    pub fn new(gate: &'a PolicyGate, git: &'a Git, line: &StoredSession, changes: &'a [PlannedChange]) -> Result<Self> {
+        let mut sorter = PrivacyJudge::new(gate, git, line)?;
         changes.iter().try_for_each(|change| sorter.expect(&change.path, &change.after))?;
         Ok(Self { git, sorter, changes })
     }
 
     /// Fills in the own step, and gives the outside step that must come before it, which may be empty.
-    pub fn save_all(mut self, update: &mut Update, own: &mut Pending) -> Result<Pending> {
-        let mut outside = Pending::outside();
-        for Planned { path, before, after, privacy } in self.changes {
+    pub fn save_all(mut self, update: &mut Update, own: &mut UnwrittenStep) -> Result<UnwrittenStep> {
+        let mut outside = UnwrittenStep::outside();
+        for PlannedChange { path, before, after, privacy } in self.changes {
             if before.content().or(after.content()).is_none() {
                 let [before, after] = [before, after]
                     .map(|node| if let Node::Dir(mode) = node { Node::Dir(*mode) } else { Node::Absent });
@@ -51,9 +53,9 @@ impl<'a> Saver<'a> {
     }
 
     /// The outside step alone. Private versions are left out, since nothing is about to replace them.
-    pub fn save_found(mut self, update: &mut Update) -> Result<Pending> {
-        let mut outside = Pending::outside();
-        for Planned { path, before, .. } in self.changes {
+    pub fn save_found(mut self, update: &mut Update) -> Result<UnwrittenStep> {
+        let mut outside = UnwrittenStep::outside();
+        for PlannedChange { path, before, .. } in self.changes {
             let by_path = self.sorter.by_path(path)?;
             if before.content().is_some() && self.sorter.by_both(path, before, by_path)?.is_some() {
                 continue;
@@ -70,7 +72,7 @@ impl<'a> Saver<'a> {
 
     /// The branch's entry at `path`. A file that the branch has in place of one of its directories is gone from the
     /// disk, and unless this step removes it, someone else did.
-    fn tracked(&self, path: &Key, outside: &mut Pending) -> Result<Blob> {
+    fn tracked(&self, path: &RepoPath, outside: &mut UnwrittenStep) -> Result<Blob> {
         let Some((at, entry)) = self.git.nearest_entry(self.sorter.first_tree(), path)? else {
             return Ok(Blob::Absent);
         };
@@ -90,11 +92,11 @@ impl<'a> Saver<'a> {
     fn save(
         &mut self,
         update: &mut Update,
-        path: &Key,
+        path: &RepoPath,
         node: &Node,
         by_path: Option<Privacy>,
         tracked: &Blob,
-        clean: fn(&mut Filters<'a>, &Key, &Node, &Blob) -> redraft_store::Result<Node>,
+        clean: fn(&mut Filters<'a>, &RepoPath, &Node, &Blob) -> redraft_store::Result<Node>,
     ) -> Result<(Saved, Option<Blob>)> {
         let bytes = match node {
             Node::Absent => return Ok((Node::Absent, Some(Blob::Absent))),
@@ -121,7 +123,7 @@ impl<'a> Saver<'a> {
     }
 }
 
-impl Pending {
+impl UnwrittenStep {
     fn outside() -> Self {
         Self { step: Step { kind: StepKind::Outside, ..Step::default() }, entries: Vec::new() }
     }

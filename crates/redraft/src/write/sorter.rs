@@ -2,33 +2,33 @@
 
 use std::collections::HashMap;
 
-use redraft_store::{Blob, Filters, Git, Key, Node, Oid, Privacy};
+use redraft_store::{Blob, Filters, Git, Node, Oid, Privacy, RepoPath};
 
 use crate::{
     Result,
-    line::Line,
-    plan::{Gate, Planned},
+    line::StoredSession,
+    plan::{PlannedChange, PolicyGate},
 };
 
-pub(crate) struct Sorter<'a> {
-    gate: &'a Gate,
+pub(crate) struct PrivacyJudge<'a> {
+    gate: &'a PolicyGate,
     git: &'a Git,
     pub filters: Filters<'a>,
     /// What Git already has. The first decides what counts as a submodule.
     commits: Vec<Option<Oid>>,
     first_tree: Oid,
     /// Paths that the same change removes, whose content may only be moving.
-    removed: Vec<Key>,
-    is_repository: HashMap<Key, bool>,
+    removed: Vec<RepoPath>,
+    is_repository: HashMap<RepoPath, bool>,
 }
 
-impl<'a> Sorter<'a> {
+impl<'a> PrivacyJudge<'a> {
     /// For a step of `line`.
-    pub fn new(gate: &'a Gate, git: &'a Git, line: &Line) -> Result<Self> {
+    pub fn new(gate: &'a PolicyGate, git: &'a Git, line: &StoredSession) -> Result<Self> {
         Self::against(gate, git, vec![line.head()?, line.record.base, git.head()?.commit])
     }
 
-    pub fn against(gate: &'a Gate, git: &'a Git, mut commits: Vec<Option<Oid>>) -> Result<Self> {
+    pub fn against(gate: &'a PolicyGate, git: &'a Git, mut commits: Vec<Option<Oid>>) -> Result<Self> {
         commits.dedup();
         let first_tree = git.tree_of(commits.first().copied().flatten())?;
         let (removed, is_repository) = Default::default();
@@ -40,7 +40,7 @@ impl<'a> Sorter<'a> {
     }
 
     /// Takes account of a change that is made at the same time as those to be judged.
-    pub fn expect(&mut self, path: &Key, after: &Node) -> Result<()> {
+    pub fn expect(&mut self, path: &RepoPath, after: &Node) -> Result<()> {
         match after {
             Node::Absent => self.removed.push(path.clone()),
             Node::File(_, rules) if !path.is_outside() && path.to_path().ends_with(".gitignore") => {
@@ -54,7 +54,7 @@ impl<'a> Sorter<'a> {
         Ok(())
     }
 
-    fn entries(&self, path: &Key) -> Result<Vec<Blob>> {
+    fn entries(&self, path: &RepoPath) -> Result<Vec<Blob>> {
         let entry = |commit: &Option<Oid>| Ok(self.git.entry(self.git.tree_of(*commit)?, path)?.normalized());
         let mut entries = self.commits.iter().map(entry).collect::<Result<Vec<_>>>()?;
         entries.retain(|entry| !entry.is_absent());
@@ -63,7 +63,7 @@ impl<'a> Sorter<'a> {
     }
 
     /// The versions of `path` that Git already has, as a checkout would write them.
-    pub fn committed_versions(&mut self, path: &Key) -> Result<Vec<Vec<u8>>> {
+    pub fn committed_versions(&mut self, path: &RepoPath) -> Result<Vec<Vec<u8>>> {
         let mut versions = Vec::new();
         for entry in self.entries(path)? {
             let stored = self.git.read_entry(&entry)?;
@@ -73,7 +73,7 @@ impl<'a> Sorter<'a> {
     }
 
     /// Why no version of `path` may reach Git, if so.
-    pub fn by_path(&mut self, path: &Key) -> Result<Option<Privacy>> {
+    pub fn by_path(&mut self, path: &RepoPath) -> Result<Option<Privacy>> {
         Ok(Some(match () {
             () if self.gate.is_secret(path)? => Privacy::Secret,
             () if !self.gate.is_inside(path) => Privacy::Outside,
@@ -84,10 +84,10 @@ impl<'a> Sorter<'a> {
         }))
     }
 
-    fn is_nested(&mut self, path: &Key) -> Result<bool> {
+    fn is_nested(&mut self, path: &RepoPath) -> Result<bool> {
         let top = &self.git.layout().top;
         for dir in path.parents() {
-            let look = |dir: &Key| {
+            let look = |dir: &RepoPath| {
                 let dot_git = top.join(dir.to_path()).join(".git");
                 dot_git.read_dir().map_or_else(|_| dot_git.symlink_metadata().is_ok(), |mut all| all.next().is_some())
             };
@@ -102,7 +102,7 @@ impl<'a> Sorter<'a> {
     }
 
     /// Whether `node` holds a credential that Git does not have yet.
-    pub fn by_content(&mut self, path: &Key, node: &Node) -> Result<Option<Privacy>> {
+    pub fn by_content(&mut self, path: &RepoPath, node: &Node) -> Result<Option<Privacy>> {
         let gate = self.gate;
         let mut found = gate.new_credential(path, node.bytes(), || self.committed_versions(path))?;
         if found.is_some() && !self.removed.is_empty() {
@@ -114,13 +114,13 @@ impl<'a> Sorter<'a> {
     }
 
     /// Why `node` must stay private. A credential outranks `by_path`, since it also hides the content from view.
-    pub fn by_both(&mut self, path: &Key, node: &Node, by_path: Option<Privacy>) -> Result<Option<Privacy>> {
+    pub fn by_both(&mut self, path: &RepoPath, node: &Node, by_path: Option<Privacy>) -> Result<Option<Privacy>> {
         if by_path == Some(Privacy::Secret) { Ok(by_path) } else { Ok(self.by_content(path, node)?.or(by_path)) }
     }
 
     /// Why either side of a change is private. Without a repository there is no `sorter`, and nothing is committed.
-    pub fn judge(gate: &Gate, sorter: Option<&mut Self>, change: &Planned) -> Result<Option<Privacy>> {
-        let Planned { path, before, after, privacy } = change;
+    pub fn judge(gate: &PolicyGate, sorter: Option<&mut Self>, change: &PlannedChange) -> Result<Option<Privacy>> {
+        let PlannedChange { path, before, after, privacy } = change;
         if let Some(sorter) = sorter {
             let by_path = privacy.or(sorter.by_path(path)?);
             let by_after = sorter.by_both(path, after, by_path)?;

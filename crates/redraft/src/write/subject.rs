@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use redraft_store::{Change, Key, Step, StepKind};
+use redraft_store::{Change, RepoPath, Step, StepKind};
 
 use crate::{error::some_of, moves::Moves};
 
 const PATHS_NAMED: usize = 2;
 
 /// A path as a commit may name it.
-pub(crate) fn name(path: &Key) -> String {
+pub(crate) fn name(path: &RepoPath) -> String {
     if path.is_outside() { "a file outside the work tree".into() } else { path.to_string() }
 }
 

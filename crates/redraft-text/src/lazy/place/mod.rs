@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::chain::{self, Link, Links, Side, Wanted};
-use super::edit::{EditLine, Hunk, Sign};
+use super::edit::{EditHunk, EditLine, Sign};
 use super::file::File;
 use super::kinship::Kinship;
 use super::placement::{Gap, Placement};
@@ -40,7 +40,7 @@ pub(super) struct Candidates {
     pub left_out: f32,
 }
 
-pub(super) fn candidates(file: &File<'_>, hunk: &Hunk<'_>, witness: Option<&Witness<'_>>) -> Candidates {
+pub(super) fn candidates(file: &File<'_>, hunk: &EditHunk<'_>, witness: Option<&Witness<'_>>) -> Candidates {
     let nesting = hunk.nesting(file.dialect);
     let mut placer = Placer { file, hunk, witness, nesting, kinship: Kinship::new(file, hunk) };
     let Links { links, crowded } = placer.links(&[]);
@@ -71,7 +71,7 @@ pub(super) fn candidates(file: &File<'_>, hunk: &Hunk<'_>, witness: Option<&Witn
 
 struct Placer<'a> {
     file: &'a File<'a>,
-    hunk: &'a Hunk<'a>,
+    hunk: &'a EditHunk<'a>,
     witness: Option<&'a Witness<'a>>,
     /// What the hunk's written lines open and do not close.
     nesting: i64,

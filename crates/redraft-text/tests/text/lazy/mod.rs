@@ -9,7 +9,7 @@ mod replies;
 mod syntax;
 mod wrapping;
 
-use redraft_text::lazy::{self, Refusal};
+use redraft_text::lazy::{self, Rejection};
 
 /// In a language that has no grammar here, so that only the alignment is tested.
 const SHOP: &str = "\
@@ -60,11 +60,11 @@ fn text(merged: lazy::Merged) -> String {
     String::from_utf8(merged.content).unwrap()
 }
 
-fn merge(name: &str, original: &str, edit: &str) -> Result<String, Refusal> {
+fn merge(name: &str, original: &str, edit: &str) -> Result<String, Rejection> {
     lazy::merge(name, original.as_bytes(), &spell(edit)).map(text)
 }
 
-fn verify(name: &str, original: &str, edit: &str, reply: &str) -> Result<(String, Vec<String>), Refusal> {
+fn verify(name: &str, original: &str, edit: &str, reply: &str) -> Result<(String, Vec<String>), Rejection> {
     lazy::verify(name, original.as_bytes(), &spell(edit), reply).map(|merged| (text(merged.clone()), merged.repairs))
 }
 
@@ -82,7 +82,7 @@ fn assert_changes(edit: &str, from: &str, to: &str) {
 }
 
 #[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T, Refusal>, cause: &str) {
+fn assert_refused<T: std::fmt::Debug>(result: Result<T, Rejection>, cause: &str) {
     let refusal = result.unwrap_err();
     assert!(refusal.message.contains(cause), "{refusal:?}");
     assert!(!refusal.hint.is_empty());

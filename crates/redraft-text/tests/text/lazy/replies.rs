@@ -6,7 +6,7 @@ fn sound() -> String {
     with(SHOP, "  items_.push", "  Log(item);\n  Count(item);\n  items_.push")
 }
 
-fn damaged(from: &str, to: &str) -> Result<(String, Vec<String>), Refusal> {
+fn damaged(from: &str, to: &str) -> Result<(String, Vec<String>), Rejection> {
     verify("shop.cc", SHOP, EDIT, &with(&sound(), from, to))
 }
 

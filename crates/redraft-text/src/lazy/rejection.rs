@@ -3,25 +3,25 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::edit::Hunk;
+use super::edit::EditHunk;
 use super::text::Text;
 
 /// Why an edit was not applied.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal {
+pub struct Rejection {
     /// The cause, with the lines at fault or the candidate places.
     pub message: String,
     /// What to send instead.
     pub hint: String,
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for Rejection {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.message)
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for Rejection {}
 
 const ADD_CONTEXT: &str =
     "Put two or three unchanged lines, copied exactly from the file, before and after each change.";
@@ -40,12 +40,12 @@ fn window(text: &Text<'_>, window: &Range<usize>) -> String {
     lines((text.number(window.start), text.number(window.end.saturating_sub(1))))
 }
 
-fn refusal(message: impl Into<String>, hint: impl Into<String>) -> Refusal {
-    Refusal { message: message.into(), hint: hint.into() }
+fn refusal(message: impl Into<String>, hint: impl Into<String>) -> Rejection {
+    Rejection { message: message.into(), hint: hint.into() }
 }
 
 /// A file with LF endings in which some lines end in CR alone.
-impl Refusal {
+impl Rejection {
     pub(super) fn note_return(self, number: usize) -> Self {
         let cause = format!("line {number} of the file holds a bare CR, which does not end a line here");
         refusal(format!("{self}; {cause}"), format!("{} Or give the file one kind of line ending.", self.hint))
@@ -57,7 +57,7 @@ impl Refusal {
 }
 
 /// Faults of the edit.
-impl Refusal {
+impl Rejection {
     pub(super) fn empty_edit() -> Self {
         refusal("the edit has no lines apart from markers", format!("Send the changed lines. {SHOW_DELETION}"))
     }
@@ -101,7 +101,7 @@ impl Refusal {
         refusal(format!("line {number} of the edit removes a line that the file does not have"), hint)
     }
 
-    pub(super) fn unanchored(hunk: &Hunk<'_>) -> Self {
+    pub(super) fn unanchored(hunk: &EditHunk<'_>) -> Self {
         refusal(
             format!("too little in {} of the edit matches the file to show a place", lines(hunk.numbers())),
             ADD_CONTEXT,
@@ -110,7 +110,7 @@ impl Refusal {
 
     pub(super) fn ambiguous<'a>(
         text: &Text<'_>,
-        hunk: &Hunk<'_>,
+        hunk: &EditHunk<'_>,
         windows: impl Iterator<Item = &'a Range<usize>>,
     ) -> Self {
         let mut windows: Vec<&Range<usize>> = windows.take(7).collect();
@@ -130,7 +130,7 @@ impl Refusal {
         refusal(format!("{part} of the edit could stand for {} of the file{more}", places.join(" or ")), hint)
     }
 
-    pub(super) fn missing_marker(text: &Text<'_>, hunk: &Hunk<'_>, gone: &Range<usize>) -> Self {
+    pub(super) fn missing_marker(text: &Text<'_>, hunk: &EditHunk<'_>, gone: &Range<usize>) -> Self {
         let (part, gone) = (lines(hunk.numbers()), window(text, gone));
         let hint = format!("{USE_MARKER} To delete them, list them as diff lines, each after a `-`.");
         refusal(
@@ -139,7 +139,7 @@ impl Refusal {
         )
     }
 
-    pub(super) fn new_or_renamed(text: &Text<'_>, hunk: &Hunk<'_>, old: &Range<usize>) -> Self {
+    pub(super) fn new_or_renamed(text: &Text<'_>, hunk: &EditHunk<'_>, old: &Range<usize>) -> Self {
         let (part, old) = (lines(hunk.numbers()), window(text, old));
         refusal(format!("{part} of the edit could replace {old} of the file or be a new block beside it"), ADD_CONTEXT)
     }
@@ -159,7 +159,7 @@ impl Refusal {
         refusal(message, "Show each part of the file once, in the file's order.")
     }
 
-    pub(super) fn unbalanced(hunk: &Hunk<'_>) -> Self {
+    pub(super) fn unbalanced(hunk: &EditHunk<'_>) -> Self {
         let message = format!("{} of the edit would leave a bracket or tag unmatched", lines(hunk.numbers()));
         refusal(message, format!("Check the brackets of the new lines. {ADD_CONTEXT}"))
     }
@@ -177,7 +177,7 @@ impl Refusal {
 }
 
 /// Faults of the reply.
-impl Refusal {
+impl Rejection {
     pub(super) fn not_applied() -> Self {
         refusal("the model's merge changes nothing", format!("{RETRY} {SHOW_DELETION}"))
     }
