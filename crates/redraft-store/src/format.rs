@@ -17,7 +17,8 @@ impl Format {
     /// The newest that this Redraft knows.
     pub const fn newest(self) -> u32 {
         match self {
-            Self::Commit | Self::Session | Self::Journal => 1,
+            Self::Commit | Self::Session => 1,
+            Self::Journal => 2,
         }
     }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    Bytes, ConfinedPath, Disk, Error, ErrorKind, Node, RepoPath, Result,
+    Bytes, ConfinedPath, Disk, Error, ErrorKind, Node, RepoPath, Result, Stat,
     error::{Context, optional},
 };
 
@@ -59,6 +59,11 @@ impl WorkTree<'_> {
             }
             other => other.doing(format_args!("look at {key}")),
         }
+    }
+
+    /// What tells, without a read, that `key` has been written. A write within one tick of the clock can escape it.
+    pub fn stat(&self, key: &RepoPath) -> Result<Option<Stat>> {
+        Ok(self.metadata(key)?.as_ref().map(Stat::of))
     }
 
     /// What is at `key`.

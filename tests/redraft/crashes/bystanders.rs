@@ -13,7 +13,10 @@ use super::{
 /// The scenario, killed just after it has renamed something to a path with this ending.
 fn killed_after(scenario: Scenario, ending: &str) -> World {
     let world = World::new(scenario);
-    let point = world.events.iter().position(|event| matches!(event, Event::Rename(_, to) if to.ends_with(ending)));
+    let point = world
+        .events
+        .iter()
+        .position(|event| matches!(event, Event::Rename(_, to) | Event::Exchange(_, to) if to.ends_with(ending)));
     world.load(&world.start.after(&world.events[..=point.unwrap()]).image());
     world
 }

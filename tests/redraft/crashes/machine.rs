@@ -2,7 +2,7 @@
 //!
 //! A file's data is durable once the file is synced, and a directory's entries once the directory is. Until then each
 //! change may be kept or lost, whatever becomes of the others, and data may be torn. A rename within one directory is
-//! atomic; between two, each half is on its own. The model knows nothing of Redraft.
+//! atomic; between two, each half is on its own, as in an exchange. The model knows nothing of Redraft.
 
 use std::{
     collections::BTreeMap,
@@ -64,6 +64,7 @@ pub enum Event {
     Symlink(String, Vec<u8>),
     Link(String, String),
     Rename(String, String),
+    Exchange(String, String),
     Remove(String),
     SetMode(String, u32),
     Sync(Vec<String>),
@@ -180,6 +181,11 @@ impl Machine {
             Event::Rename(from, to) => {
                 self.name(to, self.find(from));
                 self.name(from, None);
+            }
+            Event::Exchange(one, other) => {
+                let [first, second] = [one, other].map(|path| self.find(path));
+                self.name(other, first);
+                self.name(one, second);
             }
             Event::Remove(path) => self.name(path, None),
             Event::SetMode(path, mode) => self.change(self.find(path).unwrap(), Change::Mode(*mode)),

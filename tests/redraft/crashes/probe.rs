@@ -59,7 +59,9 @@ impl Probe {
             }
             Effect::Symlink(path, target) => Event::Symlink(name(path), target.into()),
             Effect::Link(from, to) => Event::Link(name(from), name(to)),
-            Effect::Rename(from, to) => Event::Rename(name(from), name(&to.path())),
+            Effect::Rename(from, to) | Effect::Insert(from, to) => Event::Rename(name(from), name(&to.path())),
+            Effect::Exchange(from, to) => Event::Exchange(name(from), name(&to.path())),
+            Effect::TakeOut(from, to) => Event::Rename(name(&from.path()), name(to)),
             Effect::Remove(place) | Effect::RemoveDir(place) => Event::Remove(name(&place.path())),
             Effect::MakeDir(place, _) => Event::MakeDir(name(&place.path()), mode(&place.path())),
             Effect::SetMode(place, _) => Event::SetMode(name(&place.path()), mode(&place.path())),

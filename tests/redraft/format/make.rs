@@ -23,7 +23,7 @@ struct DiesAt(&'static str, AtomicBool);
 
 impl Disk for DiesAt {
     fn apply(&self, effect: Effect<'_>) -> io::Result<()> {
-        let is_due = matches!(effect, Effect::Rename(_, to) if to.path().ends_with(self.0));
+        let is_due = matches!(effect, Effect::Rename(_, to) | Effect::Insert(_, to) if to.path().ends_with(self.0));
         if self.1.fetch_or(is_due, Ordering::Relaxed) || is_due {
             return Err(io::Error::other("the disk is gone"));
         }

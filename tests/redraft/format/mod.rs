@@ -15,7 +15,7 @@ pub fn open_record(json: &str) -> String {
 #[test]
 fn a_newer_format_is_refused_wherever_it_is_found() {
     let upgrades: [fn(&Repo); 3] = [
-        |repo| repo.put(".git/redraft/journal", open_record(r#"{"format":2,"shape":"unknown"}"#)),
+        |repo| repo.put(".git/redraft/journal", open_record(r#"{"format":3,"shape":"unknown"}"#)),
         |repo| repo.put(".git/redraft/sessions/s.json", r#"{"format":2,"shape":"unknown"}"#),
         |repo| {
             let message = "Later\n\nRedraft-Format: 2\nRedraft-Step: 2\nRedraft-Kind: unknown\n";

@@ -46,6 +46,12 @@ pub enum Effect<'a> {
     Link(&'a Path, &'a Path),
     /// Moves a file into place, over any that is there.
     Rename(&'a Path, &'a ConfinedPath),
+    /// Like [`Self::Rename`], unless something is there. It may be [unsupported](io::ErrorKind::Unsupported).
+    Insert(&'a Path, &'a ConfinedPath),
+    /// Has two paths trade what they hold, in one step. It may be [unsupported](io::ErrorKind::Unsupported).
+    Exchange(&'a Path, &'a ConfinedPath),
+    /// Moves what is at the first path to the second.
+    TakeOut(&'a ConfinedPath, &'a Path),
     /// Deletes a file or a link.
     Remove(&'a ConfinedPath),
     /// Makes a directory with this mode, less the umask.
@@ -64,8 +70,8 @@ impl std::fmt::Display for Effect<'_> {
             Self::Create(path, ..) | Self::Symlink(path, _) | Self::Write(path, ..) | Self::Link(_, path) => {
                 ("write", path.into())
             }
-            Self::Rename(_, place) => ("replace", place.path()),
-            Self::Remove(place) | Self::RemoveDir(place) => ("remove", place.path()),
+            Self::Rename(_, place) | Self::Insert(_, place) | Self::Exchange(_, place) => ("replace", place.path()),
+            Self::TakeOut(place, _) | Self::Remove(place) | Self::RemoveDir(place) => ("remove", place.path()),
             Self::MakeDir(place, _) | Self::SetMode(place, _) => ("make the directory", place.path()),
             Self::Sync(_) => return f.write_str("flush files to the disk"),
         };

@@ -33,11 +33,23 @@ impl Disk for RealDisk {
                 file.write_all(bytes)
             }
             Effect::Link(from, to) => fs::hard_link(from, to),
-            Effect::Rename(from, to) => {
-                let (source, target) = (ConfinedPath::trusted(from), to);
-                let ((from_dir, from_name), (dir, name)) = (source.enter()?, target.enter()?);
+            Effect::Rename(from, to) | Effect::Insert(from, to) | Effect::Exchange(from, to) => {
+                let source = ConfinedPath::trusted(from);
+                let ((from_dir, from_name), (dir, name)) = (source.enter()?, to.enter()?);
                 os::keep_owner(from, &dir, name);
-                from_dir.rename(from_name, &dir, name)
+                match effect {
+                    Effect::Rename(..) => from_dir.rename(from_name, &dir, name),
+                    _ => rename_losing_nothing(
+                        (&from_dir, from_name),
+                        (&dir, name),
+                        matches!(effect, Effect::Exchange(..)),
+                    ),
+                }
+            }
+            Effect::TakeOut(from, to) => {
+                let target = ConfinedPath::trusted(to);
+                let ((dir, name), (to_dir, to_name)) = (from.enter()?, target.enter()?);
+                dir.rename(name, &to_dir, to_name)
             }
             Effect::Remove(place) => place.enter().and_then(|(dir, name)| dir.remove_file_or_symlink(name)),
             Effect::MakeDir(place, mode) => place.enter().and_then(|(dir, name)| os::make_dir(&dir, name, mode)),
@@ -63,6 +75,21 @@ impl ConfinedPath {
         let base = Dir::open_ambient_dir(&self.base, ambient_authority())?;
         Ok((parts.try_fold(base, |dir, part| dir.open_dir_nofollow(part))?, name))
     }
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn rename_losing_nothing(from: (&Dir, &OsStr), to: (&Dir, &OsStr), exchanges: bool) -> io::Result<()> {
+    use rustix::{fs::RenameFlags, io::Errno};
+    // File systems, old kernels and sandboxes each have their own way to say that they cannot.
+    const CANNOT: [Errno; 4] = [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::PERM];
+    let flags = if exchanges { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
+    rustix::fs::renameat_with(from.0, from.1, to.0, to.1, flags)
+        .map_err(|errno| if CANNOT.contains(&errno) { io::ErrorKind::Unsupported.into() } else { errno.into() })
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn rename_losing_nothing(_from: (&Dir, &OsStr), _to: (&Dir, &OsStr), _exchanges: bool) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 fn sync(paths: &[PathBuf]) -> io::Result<()> {

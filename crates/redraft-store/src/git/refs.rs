@@ -42,6 +42,11 @@ impl Git {
         }
     }
 
+    /// The newest entry of the stash.
+    pub fn stash(&self) -> Result<Option<Oid>> {
+        self.read_ref("refs/stash")
+    }
+
     /// Where this work tree's HEAD is.
     pub fn head(&self) -> Result<Head> {
         if self.uses_reftable() {

@@ -5,15 +5,19 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Change, ConfinedPath, DIR_MODE, Effect, Error, ErrorKind, Node, RepoPath, Result, Saved, Store, WorkTree};
+use crate::{Change, DIR_MODE, Effect, Error, ErrorKind, Node, RepoPath, Result, Saved, Stat, Store, WorkTree};
 
 /// One path's move.
 pub(super) struct Move<'a> {
+    /// Its change's place in the record.
+    pub index: usize,
     pub path: &'a RepoPath,
     pub from: &'a Saved,
     pub to: &'a Saved,
-    /// The new file or link, synced.
+    /// The new file or link, synced. For a removal it is an empty file, which says that this is still to come.
     pub staged: Option<PathBuf>,
+    /// What the system said of the file when it was found to hold `from`.
+    pub found: Option<Stat>,
 }
 
 /// Where a path stands in its move.
@@ -28,12 +32,12 @@ pub(super) enum Progress {
 }
 
 impl<'a> Move<'a> {
-    pub fn forward(change: &'a Change) -> Self {
-        Self { path: &change.path, from: &change.before, to: &change.after, staged: None }
+    pub fn forward((index, change): (usize, &'a Change)) -> Self {
+        Self { index, path: &change.path, from: &change.before, to: &change.after, staged: None, found: None }
     }
 
-    pub fn back(change: &'a Change) -> Self {
-        Self { path: &change.path, from: &change.after, to: &change.before, staged: None }
+    pub fn back(self) -> Self {
+        Self { from: self.to, to: self.from, staged: None, found: None, ..self }
     }
 
     /// Whether what is there has to go before the new thing can come.
@@ -61,23 +65,27 @@ pub(super) struct Mover<'a> {
     pub token: &'a str,
     /// Whether a path that someone else has written is an error, rather than left alone.
     pub strict: bool,
+    /// The files that have come out of the work tree, each as it was when it was checked.
+    pub taken: Vec<(usize, Option<Stat>)>,
 }
 
 impl Mover<'_> {
     /// Makes the moves, which are sorted by path, and gives the directories to sync.
-    /// Each path is looked at just before it is touched, since editors do not take Redraft's lock.
-    pub fn run(&self, moves: &[Move<'_>]) -> Result<Vec<PathBuf>> {
+    /// Each path is looked at as it is touched, since editors do not take Redraft's lock.
+    pub fn run(&mut self, moves: &[Move<'_>]) -> Result<Vec<PathBuf>> {
         for item in moves.iter().rev().filter(|item| item.clears()) {
-            if self.check(item)? == Progress::Pending {
-                self.clear(item)?;
+            if self.check(item)? == Progress::Pending && !self.clear(item)? {
+                self.stray(item.path)?;
             }
         }
         for item in moves.iter().filter(|item| !item.to.is_absent()) {
-            match self.check(item)? {
-                Progress::Pending if item.clears() => self.stray(item.path)?,
-                Progress::Pending | Progress::Cleared if !self.has_parent(item.path)? => self.stray(item.path)?,
-                Progress::Pending | Progress::Cleared => self.fill(item)?,
-                Progress::Done | Progress::Stray => {}
+            let is_as_planned = match self.check(item)? {
+                Progress::Pending if item.clears() => false,
+                Progress::Pending | Progress::Cleared => self.has_parent(item.path)? && self.fill(item)?,
+                Progress::Done | Progress::Stray => true,
+            };
+            if !is_as_planned {
+                self.stray(item.path)?;
             }
         }
         let mut touched = Vec::new();
@@ -99,6 +107,10 @@ impl Mover<'_> {
     }
 
     fn check(&self, item: &Move<'_>) -> Result<Progress> {
+        // Its content is checked once it has come out.
+        if item.found.is_some() && item.from.content().is_some() && self.tree.stat(item.path)? == item.found {
+            return Ok(Progress::Pending);
+        }
         let progress = item.progress(self.tree)?;
         if progress == Progress::Stray {
             self.stray(item.path)?;
@@ -113,51 +125,27 @@ impl Mover<'_> {
         Ok(crate::error::Context::doing(found, "look at a directory")?.is_some_and(|found| found.is_dir()))
     }
 
-    fn stray(&self, path: &RepoPath) -> Result<()> {
+    pub fn stray(&self, path: &RepoPath) -> Result<()> {
         if self.strict { Err(Error::changed(path)) } else { Ok(()) }
     }
 
-    fn clear(&self, item: &Move<'_>) -> Result<()> {
-        let place = self.tree.confined(item.path);
+    /// Like [`Self::fill`], this answers `false` if someone else got there first.
+    fn clear(&mut self, item: &Move<'_>) -> Result<bool> {
         if !item.from.is_dir() {
-            return self.store.apply(Effect::Remove(&place));
+            return self.take_out(item);
         }
         // A directory that someone has put a file in meanwhile stays, with the file.
-        self.store.attempt(Effect::RemoveDir(&place), &[Io::DirectoryNotEmpty]).map(drop)
+        self.store.attempt(Effect::RemoveDir(&self.tree.confined(item.path)), &[Io::DirectoryNotEmpty]).map(|_| true)
     }
 
-    fn fill(&self, item: &Move<'_>) -> Result<()> {
-        let place = self.tree.confined(item.path);
+    fn fill(&mut self, item: &Move<'_>) -> Result<bool> {
         match (&item.staged, item.to) {
-            (Some(staged), _) if self.store.attempt(Effect::Rename(staged, &place), &[Io::CrossesDevices])? => Ok(()),
-            (Some(staged), to) => self.copy_across(staged, to, &place),
-            (None, Node::Dir(mode)) if !item.from.is_dir() => self.store.apply(Effect::MakeDir(&place, mode | 0o700)),
-            (None, Node::Dir(_)) => Ok(()),
-            (None, _) => self.stray(item.path),
+            (_, Node::Dir(_)) if item.from.is_dir() => Ok(true),
+            (_, Node::Dir(mode)) => {
+                self.store.attempt(Effect::MakeDir(&self.tree.confined(item.path), mode | 0o700), &[Io::AlreadyExists])
+            }
+            (Some(staged), _) => self.put_in(item, staged),
+            (None, _) => Ok(false),
         }
-    }
-
-    /// Another file system cannot be renamed into, so there the file is staged again beside its place.
-    fn copy_across(&self, staged: &Path, to: &Saved, place: &ConfinedPath) -> Result<()> {
-        let sibling = self.sibling(&place.path());
-        if let Node::File(mode, _) = to {
-            let bytes = self.store.read_file(staged)?.ok_or_else(|| Error::corrupt("a staged file is missing"))?;
-            self.store.apply(Effect::Create(&sibling, &bytes, *mode))?;
-            self.store.sync([sibling.clone()])?;
-        } else {
-            let target = crate::error::Context::doing(std::fs::read_link(staged), "read a staged link")?;
-            self.store.apply(Effect::Symlink(&sibling, target.as_os_str().as_encoded_bytes()))?;
-        }
-        self.store.apply(Effect::Rename(&sibling, place))
-    }
-
-    fn sibling(&self, path: &Path) -> PathBuf {
-        path.with_file_name(format!(".redraft-{}.tmp", self.token))
-    }
-
-    /// Removes what an interrupted [`Self::copy_across`] left.
-    pub fn sweep(&self, changes: &[Change]) -> Result<()> {
-        let siblings = changes.iter().map(|change| self.sibling(&self.tree.path(&change.path)));
-        siblings.filter(|path| path.symlink_metadata().is_ok()).try_for_each(|path| self.store.remove(&path))
     }
 }

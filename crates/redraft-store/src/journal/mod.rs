@@ -6,6 +6,7 @@
 //! | Advance | Objects are linked and a step's files are replaced, synced; then the first ref moves | Recovery goes on, or puts the files back |
 //! | Finish | The ref is synced; a squash's files and index follow; the record is closed | Recovery goes on |
 
+mod exchange;
 mod files;
 mod index;
 mod kept;
@@ -20,7 +21,7 @@ use std::collections::HashMap;
 pub use record::{RefMove, reencode};
 
 use crate::{
-    Bytes, Change, ErrorKind, Format, Git, IndexChange, Locked, Node, Result, SessionRecord, Step, Version,
+    Bytes, Change, ErrorKind, Format, Git, IndexChange, Locked, Node, Result, SessionRecord, Stat, Step, Version,
     history::log_name, saved::private_name, state::to_json,
 };
 use record::{Keep, Record};
@@ -30,8 +31,8 @@ use run::Run;
 #[derive(Default)]
 pub struct Update {
     record: Record,
-    /// What each changed path is to hold.
-    nodes: Vec<Node>,
+    /// What each changed path is to hold, and what the system said of it when it was read.
+    nodes: Vec<(Node, Option<Stat>)>,
     private: HashMap<Version, Bytes>,
 }
 
@@ -49,9 +50,9 @@ impl Update {
     }
 
     /// Changes a path to `after`. Both sides of `change` must be saved, and paths must come in order.
-    pub fn change_file(&mut self, change: Change, after: Node) {
+    pub fn change_file(&mut self, change: Change, after: Node, found: Option<Stat>) {
         self.record.changes.push(change);
-        self.nodes.push(after);
+        self.nodes.push((after, found));
     }
 
     /// Adds steps, whose commits are written, to their session's log.
@@ -100,11 +101,12 @@ impl Locked<'_> {
         record.token = format!("{:016x}", fastrand::u64(..));
         record.tree = git.layout().tree_id();
         record.head = git.head()?.commit;
+        record.stash = if record.changes.is_empty() { None } else { git.stash()? };
 
         let mut run = Run::new(self, git, &record);
         let advanced = run.stage(kept.iter().map(|(_, bytes)| bytes.as_slice()), &nodes).and_then(|()| run.advance());
         if let Err(mut error) = advanced {
-            match run.abort() {
+            match run.abort(true) {
                 Ok(true) if error.kind == ErrorKind::Changed => return Err(error),
                 Ok(true) => error.message += "; nothing was changed",
                 // The ref did move, and the failure came after it.

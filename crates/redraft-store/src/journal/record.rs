@@ -4,6 +4,7 @@ use std::io::Read;
 
 use serde::{Deserialize, Serialize};
 
+use super::files::Move;
 use crate::{Change, Effect, Format, IndexChange, Oid, Result, Store, TreeId, Version, error::Context, state::to_json};
 
 /// A record starts with one of these. Flipping that byte closes it.
@@ -42,6 +43,9 @@ pub(super) struct Record {
     pub tree: TreeId,
     /// Where that work tree's HEAD was.
     pub head: Option<Oid>,
+    /// Where the stash was, if files change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stash: Option<Oid>,
     pub keep: Vec<Keep>,
     /// A file in the state directory, and the lines to append to it.
     pub log: Option<(String, String)>,
@@ -56,6 +60,10 @@ pub(super) struct Record {
 }
 
 impl Record {
+    pub fn moves(&self) -> impl Iterator<Item = Move<'_>> {
+        self.changes.iter().enumerate().map(Move::forward)
+    }
+
     fn encode(&self) -> Result<Vec<u8>> {
         let json = to_json(self)?;
         Ok(format!("{}{} {json}\n", char::from(OPEN), Version::of(json.as_bytes())).into_bytes())

@@ -1,10 +1,8 @@
 //! Decides what becomes of a record that a crash left open.
 
-use super::{
-    files::{Move, Progress},
-    run::Run,
-    staging::Staging,
-};
+use std::fmt;
+
+use super::{files::Progress, run::Run, staging::Staging};
 use crate::{Git, Locked, Result};
 
 impl Locked<'_> {
@@ -37,33 +35,72 @@ impl Locked<'_> {
         if committed {
             return run.restage().and_then(|()| run.finish());
         }
-        let obstacle = match self.obstacle(&run)?.or_else(|| layout.is_none().then(|| "its work tree is gone".into())) {
+        let obstacle = match if layout.is_none() { Some(Obstacle::TreeGone) } else { obstacle(&run)? } {
             Some(obstacle) => obstacle,
             None => match run.restage().and_then(|()| run.advance()) {
                 Ok(()) => return run.finish(),
-                Err(error) => error.message,
+                Err(error) => Obstacle::Failed(error.message),
             },
         };
-        if !run.abort()? {
+        if !run.abort(obstacle.shows_others_at_work())? {
             return run.finish();
         }
         store.notice(format!("an interrupted change was taken back, because {obstacle}"));
         Ok(())
     }
+}
 
-    /// Why the record cannot go forward, if so.
-    fn obstacle(&self, run: &Run<'_>) -> Result<Option<String>> {
-        let mut strays = Vec::new();
-        for change in &run.record.changes {
-            if Move::forward(change).progress(run.mover(false).tree)? == Progress::Stray {
-                strays.push(change.path.to_string());
-            }
-        }
-        if !strays.is_empty() {
-            return Ok(Some(format!("someone has since written {}, which was left as it is", strays.join(", "))));
-        }
-        // A record without a ref has no commit point, and may be half applied already: it can only go on.
-        let has_moved = !run.record.refs.is_empty() && run.git.head()?.commit != run.record.head;
-        Ok(has_moved.then(|| "HEAD has moved since".into()))
+/// Why a record cannot go forward.
+enum Obstacle {
+    Written(Vec<String>),
+    HeadMoved,
+    Stashed,
+    /// These were changed, and are as before again: by a person's hand, or by a power cut.
+    PutBack(Vec<String>),
+    TreeGone,
+    Failed(String),
+}
+
+impl Obstacle {
+    fn shows_others_at_work(&self) -> bool {
+        matches!(self, Self::Written(_) | Self::HeadMoved | Self::Stashed)
     }
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Written(paths) => {
+                write!(f, "someone has since written {}, which was left as it is", paths.join(", "))
+            }
+            Self::HeadMoved => f.write_str("HEAD has moved since"),
+            Self::Stashed => f.write_str("the stash has changed since"),
+            Self::PutBack(paths) => write!(f, "its change to {} is no longer on disk", paths.join(", ")),
+            Self::TreeGone => f.write_str("its work tree is gone"),
+            Self::Failed(cause) => f.write_str(cause),
+        }
+    }
+}
+
+fn obstacle(run: &Run<'_>) -> Result<Option<Obstacle>> {
+    let (record, mover, mut written, mut put_back) = (run.record, run.mover(false), Vec::new(), Vec::new());
+    // Format 1 noted neither the stash nor which files it had come to.
+    let keeps_track = record.format > 1 && !record.changes.is_empty();
+    for item in record.moves() {
+        let is_file = item.from.content().or(item.to.content()).is_some();
+        match item.progress(mover.tree)? {
+            Progress::Stray => written.push(item.path.to_string()),
+            Progress::Pending if keeps_track && is_file && !mover.is_untouched(&item)? => {
+                put_back.push(item.path.to_string())
+            }
+            _ => {}
+        }
+    }
+    Ok(match () {
+        () if !written.is_empty() => Some(Obstacle::Written(written)),
+        // A record without a ref has no commit point, and may be half applied already: it can only go on.
+        () if !record.refs.is_empty() && run.git.head()?.commit != record.head => Some(Obstacle::HeadMoved),
+        () if keeps_track && run.git.stash()? != record.stash => Some(Obstacle::Stashed),
+        () => (!put_back.is_empty()).then_some(Obstacle::PutBack(put_back)),
+    })
 }

@@ -7,7 +7,7 @@ use super::{
     record::Record,
     staging::Staging,
 };
-use crate::{ConfinedPath, Effect, Error, Git, Locked, Node, Result, Store};
+use crate::{ConfinedPath, Effect, Error, Git, Locked, Node, Result, Stat, Store};
 
 pub(super) struct Run<'a> {
     locked: &'a Locked<'a>,
@@ -54,6 +54,7 @@ impl<'a> Run<'a> {
             tree: self.store().work_tree_of(self.git.layout()),
             token: &self.record.token,
             strict,
+            taken: Vec::new(),
         }
     }
 
@@ -77,13 +78,14 @@ impl<'a> Run<'a> {
 
     /// Writes all that needs disk space, then the record, and syncs both at once.
     /// Should a power cut keep the record but not the rest, the checksums in it tell.
-    pub fn stage<'b>(&mut self, kept: impl Iterator<Item = &'b [u8]>, nodes: &[Node]) -> Result<()> {
+    pub fn stage<'b>(&mut self, kept: impl Iterator<Item = &'b [u8]>, nodes: &[(Node, Option<Stat>)]) -> Result<()> {
         for ((staged, path), bytes) in self.kept().zip(kept) {
             let private = path.starts_with(self.store().layout().state_dir());
             self.staging.file_at(&staged, bytes, if private { 0o400 } else { 0o444 })?;
         }
-        for (change, node) in self.record.changes.iter().zip(nodes) {
-            self.moves.push(Move { staged: self.staging.node(node)?, ..Move::forward(change) });
+        for (item, (node, found)) in self.record.moves().zip(nodes) {
+            let item = self.stage_move("new", Move { found: *found, ..item }, node)?;
+            self.moves.push(item);
         }
         self.stage_small_files()?;
         self.store().write_record(self.record)?;
@@ -110,9 +112,17 @@ impl<'a> Run<'a> {
         (self.began, self.recovering) = (true, true);
         self.unsynced
             .extend(self.kept().map(|(staged, _)| staged).chain([self.staging.dir(), self.store().journal_path()]));
-        self.mover(false).sweep(&self.record.changes)?;
+        // A step's files were checked before its ref moved, and a power cut may since have torn those that came out.
+        if self.record.files_follow || !self.is_committed()? {
+            self.tidy()?;
+        }
         self.release_ref_locks()?;
         self.sync()
+    }
+
+    fn tidy(&self) -> Result<()> {
+        let mover = self.mover(false);
+        self.record.moves().try_for_each(|item| mover.tidy(&item))
     }
 
     /// Stages again, from the saved versions, what the crashed writer had in memory.
@@ -120,22 +130,43 @@ impl<'a> Run<'a> {
         self.link_kept()?;
         // A committed step's files were in place before its ref moved.
         if self.record.files_follow || !self.is_committed()? {
-            self.moves = self.stage_moves(self.record.changes.iter().map(Move::forward))?;
+            self.moves = self.stage_moves("new", self.record.moves())?;
         }
         self.stage_small_files()?;
         self.staging.sync([])
     }
 
-    fn stage_moves(&mut self, moves: impl Iterator<Item = Move<'a>>) -> Result<Vec<Move<'a>>> {
+    fn stage_move(&mut self, purpose: &str, item: Move<'a>, node: &Node) -> Result<Move<'a>> {
+        if item.from.content().or(item.to.content()).is_none() {
+            return Ok(item);
+        }
+        let staged = self.mover(false).waiting_place(purpose, item.index);
+        if self.recovering {
+            self.store().remove(&staged)?;
+        }
+        self.staging.node_at(&staged, node)?;
+        Ok(Move { staged: Some(staged), ..item })
+    }
+
+    fn stage_moves(&mut self, purpose: &str, moves: impl Iterator<Item = Move<'a>>) -> Result<Vec<Move<'a>>> {
         let tree = self.mover(false).tree;
         moves
             .map(|item| match item.progress(tree)? {
                 Progress::Pending | Progress::Cleared => {
-                    Ok(Move { staged: self.staging.node(&self.locked.load(item.to)?)?, ..item })
+                    let node = self.locked.load(item.to)?;
+                    self.stage_move(purpose, item, &node)
                 }
                 Progress::Done | Progress::Stray => Ok(item),
             })
             .collect()
+    }
+
+    /// Makes `self.moves`, and syncs them with all else that is due.
+    fn move_files(&mut self, strict: bool) -> Result<()> {
+        let mut mover = self.mover(strict);
+        self.unsynced.extend(mover.run(&self.moves)?);
+        self.sync()?;
+        mover.check_taken(&self.moves)
     }
 
     /// Does all that comes before the commit point, makes it durable, and moves the first ref.
@@ -158,11 +189,11 @@ impl<'a> Run<'a> {
                     return Err(Error::changed(item.path));
                 }
             }
+            self.sync()?;
         } else {
             self.began = true;
-            self.unsynced.extend(self.mover(true).run(&self.moves)?);
+            self.move_files(true)?;
         }
-        self.sync()?;
         match self.record.refs.first().zip(self.ref_locks.first().cloned()) {
             Some((change, staged)) => self.swap(change, &staged),
             None => Ok(()),
@@ -193,8 +224,9 @@ impl<'a> Run<'a> {
             self.sync()?;
             self.write_reflogs(change)?;
         }
+        let mut mover = self.mover(false);
         if record.files_follow {
-            self.unsynced.extend(self.mover(false).run(&self.moves)?);
+            self.unsynced.extend(mover.run(&self.moves)?);
             self.install_index()?;
         }
         for ((name, _), staged) in record.files.iter().zip(std::mem::take(&mut self.state_files)) {
@@ -207,6 +239,7 @@ impl<'a> Run<'a> {
             self.touch_the_way_to(&path);
         }
         self.sync()?;
+        mover.check_taken(&self.moves)?;
         self.release_index()?;
         // A step's record may stay open harmlessly, since only Redraft moves its ref. The user's branch moves on.
         if record.files_follow {
@@ -217,20 +250,28 @@ impl<'a> Run<'a> {
     }
 
     /// Puts back what was replaced and closes the record. Answers `false`, having done nothing, if it is too late.
-    pub fn abort(&mut self) -> Result<bool> {
+    ///
+    /// Where someone else has been at work, a file may have its new content from them, and is then left alone.
+    pub fn abort(&mut self, others_were_at_work: bool) -> Result<bool> {
         if self.is_committed()? {
             return Ok(false);
         }
-        // Frees the room that putting back may need.
-        for staged in self.moves.drain(..).filter_map(|item| item.staged) {
-            self.locked.store().remove(&staged)?;
+        let (mover, mut back) = (self.mover(false), Vec::new());
+        for item in self.record.moves().filter(|_| self.began && !self.record.files_follow) {
+            mover.tidy(&item)?;
+            if item.progress(mover.tree)? != Progress::Done {
+                // Frees the room that putting back may need.
+                self.store().remove(&mover.waiting_place("new", item.index))?;
+            } else if others_were_at_work && mover.is_untouched(&item)? {
+                continue;
+            }
+            back.push(item.back());
         }
-        if self.began && !self.record.files_follow {
+        if !back.is_empty() {
             self.link_kept()?;
-            self.mover(false).sweep(&self.record.changes)?;
-            let moves = self.stage_moves(self.record.changes.iter().map(Move::back))?;
+            self.moves = self.stage_moves("back", back.into_iter())?;
             self.staging.sync([])?;
-            self.unsynced.extend(self.mover(false).run(&moves)?);
+            self.move_files(false)?;
         }
         self.release_ref_locks()?;
         self.release_index()?;

@@ -41,17 +41,15 @@ impl<'a> Staging<'a> {
         self.file_at(&path, bytes, mode).map(|()| path)
     }
 
-    /// Stages a file or a link. Other nodes need nothing staged.
-    pub fn node(&mut self, node: &Node) -> Result<Option<PathBuf>> {
+    /// Stages a file or a link at `path` or, for another node, an empty file that need not last.
+    pub fn node_at(&mut self, path: &Path, node: &Node) -> Result<()> {
         match node {
-            Node::File(mode, bytes) => self.file(bytes, *mode).map(Some),
+            Node::File(mode, bytes) => self.file_at(path, bytes, *mode),
             Node::Link(target) => {
-                let path = self.fresh_path();
-                self.store.apply(Effect::Symlink(&path, target))?;
                 self.unsynced.push(self.dir());
-                Ok(Some(path))
+                self.store.apply(Effect::Symlink(path, target))
             }
-            Node::Absent | Node::Dir(_) => Ok(None),
+            Node::Absent | Node::Dir(_) => self.store.apply(Effect::Create(path, b"", 0o600)),
         }
     }
 

@@ -11,13 +11,10 @@ use std::{
 
 use bstr::ByteSlice;
 
-use super::{
-    Coverage, Entry, Skip, State,
-    snapshot::{Stat, Summary, nanos_since_1970},
-};
+use super::{Coverage, Entry, Skip, State, snapshot::Summary};
 use crate::{
-    Blob, Bytes, Content, ErrorKind, Filters, Git, Node, Oid, Privacy, RepoPath, Result, Saved, Store, Version,
-    saved::private_name, worktree::mode,
+    Blob, Bytes, Content, ErrorKind, Filters, Git, Node, Oid, Privacy, RepoPath, Result, Saved, Stat, Store, Version,
+    nanos_since_1970, saved::private_name, worktree::mode,
 };
 
 /// The coarsest clock that a file system keeps times by.

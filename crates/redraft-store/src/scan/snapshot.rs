@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs::Metadata,
     ops::Range,
     sync::Arc,
 };
@@ -10,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Blob, Bytes, Content, Error, Locked, Node, Oid, Privacy, RepoPath, Result, Saved, Version, error::Context,
+    Blob, Bytes, Content, Error, Locked, Node, Oid, Privacy, RepoPath, Result, Saved, Stat, Version, error::Context,
 };
 
 /// A snapshot with more entries of its own than this gets a new table.
@@ -48,33 +47,6 @@ pub enum State {
     Missing,
     /// Something that was not saved.
     Skipped(Skip),
-}
-
-/// What changes whenever a file does: its size, its two times in nanoseconds, and its inode.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Stat(pub u64, pub i64, pub i64, pub u64);
-
-impl Stat {
-    #[cfg(unix)]
-    pub fn of(found: &Metadata) -> Self {
-        use std::os::unix::fs::MetadataExt;
-        let nanos = |seconds: i64, rest: i64| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
-        Self(
-            found.len(),
-            nanos(found.mtime(), found.mtime_nsec()),
-            nanos(found.ctime(), found.ctime_nsec()),
-            found.ino(),
-        )
-    }
-
-    #[cfg(not(unix))]
-    pub fn of(found: &Metadata) -> Self {
-        Self(found.len(), found.modified().map_or(i64::MAX, nanos_since_1970), 0, 0)
-    }
-}
-
-pub(super) fn nanos_since_1970(time: std::time::SystemTime) -> i64 {
-    time.duration_since(std::time::UNIX_EPOCH).map_or(0, |span| span.as_nanos().try_into().unwrap_or(i64::MAX))
 }
 
 /// All that a warm scan needs to know of a path.

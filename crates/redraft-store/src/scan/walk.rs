@@ -13,9 +13,9 @@ use std::{
 use super::{
     Entry, Skip, State, View,
     examine::{Examiner, Shared},
-    snapshot::{Stat, Summary},
+    snapshot::Summary,
 };
-use crate::{RepoPath, Result, layout::OWN_GIT_DIR, worktree::mode};
+use crate::{RepoPath, Result, Stat, layout::OWN_GIT_DIR, worktree::mode};
 
 const MOST_THREADS: usize = 8;
 

@@ -137,7 +137,7 @@ fn update_files(
         let [before, after] = [&change.before, &change.after].map(|node| {
             node.map(|bytes| Content::Private { version: update.save_private(bytes), why: Privacy::Outside })
         });
-        update.change_file(Change { path: change.path, before, after }, change.after);
+        update.change_file(Change { path: change.path, before, after }, change.after, None);
     }
     Ok(())
 }

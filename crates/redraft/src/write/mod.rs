@@ -64,7 +64,7 @@ impl Session {
             }
             for (change, after) in own.step.changes.iter().zip(planned.changes()).filter(|_| own.step.is_own()) {
                 if !planned.is_on_disk() {
-                    update.change_file(change.clone(), after.after.clone());
+                    update.change_file(change.clone(), after.after.clone(), None);
                 }
                 mark_secret(gate, &mut update, change)?;
             }

@@ -1,0 +1,31 @@
+use std::fs::Metadata;
+
+use serde::{Deserialize, Serialize};
+
+/// What changes whenever a file does: its size, its two times in nanoseconds, and its inode.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stat(pub(crate) u64, pub(crate) i64, pub(crate) i64, pub(crate) u64);
+
+impl Stat {
+    #[cfg(unix)]
+    pub(crate) fn of(found: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        let nanos = |seconds: i64, rest: i64| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
+        Self(
+            found.len(),
+            nanos(found.mtime(), found.mtime_nsec()),
+            nanos(found.ctime(), found.ctime_nsec()),
+            found.ino(),
+        )
+    }
+
+    #[cfg(not(unix))]
+    pub(crate) fn of(found: &Metadata) -> Self {
+        Self(found.len(), found.modified().map_or(i64::MAX, nanos_since_1970), 0, 0)
+    }
+}
+
+/// A time in the form that is stored.
+pub fn nanos_since_1970(time: std::time::SystemTime) -> i64 {
+    time.duration_since(std::time::UNIX_EPOCH).map_or(0, |span| span.as_nanos().try_into().unwrap_or(i64::MAX))
+}
