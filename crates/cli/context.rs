@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use redraft::{
     Code, Error, Result, Session, Transaction, Workspace,
     report::{Outcome, SessionInfo},
-    unstable,
+    unstable::{self, Approval, Question, Reply},
 };
 
 use crate::{
@@ -86,21 +86,13 @@ impl<'a> Context<'a> {
         !self.global.json && terminal::is_attended()
     }
 
-    /// Runs `attempt`, and again with whatever it needs approval for and the person at the terminal approves.
-    pub fn approving<T>(&self, session: &Session, attempt: impl Fn(&Session) -> Result<T>) -> Result<T> {
-        let mut asking = unstable::for_asking(session);
-        let mut approval = unstable::Approval::None;
-        loop {
-            let question = match attempt(&asking) {
-                Err(error) if unstable::question_in(&error).is_some() => error,
-                settled => return settled,
-            };
-            if !(self.may_ask() && terminal::confirm(question.message())) {
-                return Err(unstable::declined(session, question));
-            }
-            approval = approval.and(&question);
-            asking = unstable::with_approval(&asking, approval.clone());
+    /// A handle that asks the person at the terminal, if there is one, about whatever needs approval.
+    pub fn asking(&self, session: &Session) -> Session {
+        if !self.may_ask() || unstable::is_approved(session) {
+            return session.clone();
         }
+        let ask = |question: &Question| if terminal::confirm(question.reason()) { Reply::Yes } else { Reply::No };
+        unstable::with_approval(session, Approval::asking(ask))
     }
 
     /// Makes one step in the name of the command `tool`, and prints it.
@@ -110,12 +102,10 @@ impl<'a> Context<'a> {
         flags: &EditFlags,
         edit: impl Fn(&Session, &mut Transaction) -> Result<()>,
     ) -> Result<()> {
-        let session = flags.apply(self.session()?.with_tool(tool));
-        self.report(&self.approving(&session, |session| {
-            let mut transaction = session.transaction();
-            edit(session, &mut transaction)?;
-            transaction.commit()
-        })?)
+        let session = self.asking(&flags.apply(self.session()?.with_tool(tool)));
+        let mut transaction = session.transaction();
+        edit(&session, &mut transaction)?;
+        self.report(&transaction.commit()?)
     }
 
     pub fn report(&self, outcome: &Outcome) -> Result<()> {

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod context;
+mod hints;
 mod input;
 mod output;
 #[cfg(test)]

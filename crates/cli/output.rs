@@ -117,6 +117,7 @@ impl Output {
     }
 
     pub fn finish(&self, result: Result<()>) -> ExitCode {
+        let result = result.map_err(crate::hints::for_command_line);
         let fields = |error: &Error| crate::render::with(json!({"error": error}), json!(self.evidence.get()));
         let failed_json = |error: &Error| self.json && self.object(false, fields(error)).is_ok();
         let shown = result.as_ref().err().filter(|error| !failed_json(error));

@@ -148,7 +148,7 @@ fn loose_permissions_damaged_records_and_stale_locks_are_mended() {
 fn the_rest_is_checked_when_recovery_fails() {
     let repo = worked_in(Repo::new());
     repo.put(".git/redraft/journal", crate::format::open_record(r#"{"format":1}"#));
-    assert!(repo.session().status().is_err());
+    assert_eq!(crate::support::code(repo.session().status()), redraft::Code::Corrupt);
     repo.git(&["update-ref", "-d", "refs/shadow/s"]);
     mend(&repo, &["journal", "ref"]);
     repo.session().status().unwrap();

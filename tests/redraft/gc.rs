@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
     process::Stdio,
     sync::{Arc, Mutex},
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
 use redraft::{
@@ -49,10 +49,17 @@ fn age(repo: &Repo, name: &str, days: u64) {
     repo.put(&file, record.to_string());
 }
 
+/// Makes the files say that they were written that many days earlier.
 fn age_files(repo: &Repo, dir: &str, days: u64) {
-    for name in names(repo, dir) {
-        let file = fs::File::open(repo.path(".git").join(dir).join(name)).unwrap();
-        file.set_modified(SystemTime::now() - Duration::from_secs(days * DAY)).unwrap();
+    for file in names(repo, dir).iter().map(|name| format!(".git/{dir}/{name}")) {
+        let earlier = |line: &str| {
+            let mut value: Value = serde_json::from_str(line).unwrap();
+            if let Some(time) = value["time"].as_u64() {
+                value["time"] = json!(time - days * DAY);
+            }
+            format!("{value}\n")
+        };
+        repo.put(&file, repo.text(&file).lines().filter(|line| !line.is_empty()).map(earlier).collect::<String>());
     }
 }
 
@@ -60,8 +67,9 @@ fn age_files(repo: &Repo, dir: &str, days: u64) {
 fn two_sessions() -> Repo {
     let repo = Repo::with(&[("a.txt", "one\n")]);
     let (old, open) = (approved(&repo.workspace(), "old"), approved(&repo.workspace(), "s"));
-    observe::start_turn(&old, "a prompt").unwrap();
+    observe::start_turn(&old, "key", "a prompt").unwrap();
     let in_turn = observe::in_current_turn(&unstable::for_tools(&old)).unwrap();
+    in_turn.read("a.txt").unwrap();
     in_turn.with_request_id("1").create(".env.old", "OLD=1\n").unwrap();
     old.write("../outside", "").unwrap_err();
     old.discard().unwrap();
@@ -125,7 +133,7 @@ fn a_request_id_is_remembered_for_a_week() {
     age_files(&repo, "redraft/requests", 6);
     repo.workspace().gc(Gc::new().keep_days(0)).unwrap();
     assert_eq!(edit(), first);
-    age_files(&repo, "redraft/requests", 8);
+    age_files(&repo, "redraft/requests", 2);
     repo.workspace().gc(Gc::new()).unwrap();
     assert!(names(&repo, "redraft/requests").is_empty());
 }

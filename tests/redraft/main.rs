@@ -1,16 +1,20 @@
 //! The library and the binary on real repositories, with stock Git as the oracle. One binary, so that it links once.
 #![cfg(unix)]
 
+mod calls;
 mod cli;
 mod crashes;
 mod doctor;
 mod edits;
 mod embedding;
+mod errors;
 mod format;
 mod gc;
 mod harnesses;
 mod history;
+mod layers;
 mod lazy;
+mod looking;
 mod manual;
 mod mcp;
 mod model;
@@ -21,6 +25,8 @@ mod patches;
 mod policy;
 mod preview;
 mod public_api;
+mod races;
+mod records;
 mod results;
 mod retries;
 mod review_export;

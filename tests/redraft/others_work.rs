@@ -100,8 +100,9 @@ fn an_ignored_secret_file_is_saved_privately_and_comes_back() {
 fn undo_keeps_an_unsaved_file_that_was_moved_and_then_written() {
     let repo = Repo::with(&[(".gitignore", "x.db\n")]);
     repo.put("x.db", "only copy\n");
-    if repo.path("x.db").metadata().unwrap().created().is_err() {
-        return eprintln!("skipped: this file system keeps no birth times");
+    let has_birth_times = repo.path("x.db").metadata().unwrap().created().is_ok();
+    if !crate::support::can_run(has_birth_times, "a file system that keeps birth times") {
+        return;
     }
     std::thread::sleep(std::time::Duration::from_millis(20));
     let warnings = sh(&repo, "sleep 0.05; mv x.db kept; echo more >> kept; echo new > made").outcome.warnings;

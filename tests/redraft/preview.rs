@@ -4,7 +4,7 @@ use std::{
     io::{BufRead, BufReader, Read, Write},
     net::{TcpListener, TcpStream},
     os::unix::fs::symlink,
-    process::{Child, Command, Stdio},
+    process::{Child, Stdio},
 };
 
 use redraft::{Workspace, unstable};
@@ -125,7 +125,7 @@ fn a_tool_gives_the_url_that_serves_its_page() {
     assert!(create("a b.html").contains(&format!("available at: http://{}/a%20b.html", preview.address())));
     assert!(preview.get("/a%20b.html").1.ends_with("<p>made"));
     drop(preview);
-    assert!(create("c.html").contains("`redraft preview`"));
+    assert!(create("c.html").contains("No preview is running"));
 }
 
 fn export(repo: &Repo, page: &str, variables: &[(&str, &str)]) -> (i32, Value) {
@@ -154,13 +154,7 @@ fn a_browser_that_is_missing_fails_or_hangs_is_named() {
 }
 
 fn has_browser() -> bool {
-    let runs = |(program, flag)| Command::new(program).arg(flag).output().is_ok();
-    let has_all = [("chromium", "--version"), ("pdftotext", "-v")].into_iter().all(runs);
-    if !has_all {
-        assert!(std::env::var_os("REDRAFT_CI").is_none(), "chromium and pdftotext are needed");
-        let _ = writeln!(std::io::stderr(), "skipped: a PDF test needs chromium and pdftotext");
-    }
-    has_all
+    ["chromium", "pdftotext"].into_iter().all(crate::support::is_installed)
 }
 
 #[test]

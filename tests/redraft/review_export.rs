@@ -11,7 +11,7 @@ fn an_export_holds_prompts_comments_and_command_lines_only_on_request() {
     let folder = tempfile::tempdir().unwrap();
     let session = Workspace::open(&folder).unwrap().session("work").unwrap();
     assert_eq!(export(&session, Prompts::Omit).unwrap_err().code(), Code::NotFound);
-    let turn = start_turn(&session, "Greet the </script> visitor").unwrap();
+    let turn = start_turn(&session, "key", "Greet the </script> visitor").unwrap();
     session.with_turn(&turn).create("hello.txt", "Good morning\n").unwrap();
     unstable::comment(&session, "hello.txt", 1, "Too formal").unwrap();
     crate::support::observe(&session, "touch --quietly", || std::fs::write(folder.path().join("new"), "").unwrap());

@@ -78,7 +78,8 @@ fn dropping_a_closed_session_changes_nothing_and_says_so() {
         let repo = Repo::new();
         repo.session().create("b", "").unwrap();
         assert_eq!(repo.json(close, "").0, 0);
-        let stored = || ["sessions/s.json", "journal"].map(|name| repo.text(&format!(".git/redraft/{name}")));
+        let stored =
+            || ["sessions/s.json", "journal-0", "journal-1"].map(|name| repo.text(&format!(".git/redraft/{name}")));
         let before = stored();
         let output = repo.redraft(&["session", "drop"]).output().unwrap();
         assert!(output.status.success() && output.stdout.starts_with(said.as_bytes()), "{output:?}");

@@ -24,7 +24,7 @@ impl Blame {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let path = context.path(&self.path)?;
         let session = context.session()?;
-        let lines = context.approving(&session, |session| unstable::blame(session, &path))?;
+        let lines = unstable::blame(&context.asking(&session), &path)?;
         let info = session.info()?;
         context.output.result(
             || json!({"session": info.map(|info| info.name), "lines": lines}),

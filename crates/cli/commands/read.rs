@@ -21,7 +21,7 @@ pub struct Read {
 impl Read {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let path = context.path(&self.path)?;
-        let file = context.approving(&context.session()?.with_tool("read"), |session| session.read(&path))?;
+        let file = context.asking(&context.session()?.with_tool("read")).read(&path)?;
         let text = redraft::unstable::lossy_text(&file)?;
         context.output.result(|| to_json(&file, text), |page| page.content(&file.bytes))
     }

@@ -1,6 +1,6 @@
 //! What an approval handler is asked, and what it may answer.
 
-use redraft::report::Flag;
+use redraft::{report::Flag, unstable::Subject};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -31,6 +31,9 @@ pub struct ApprovalRequest {
     pub reason: String,
     /// The same for a program: each path that needs approval, with its rule. A squash may have none.
     pub flags: Vec<Flag>,
+    /// What a yes covers.
+    #[serde(skip)]
+    pub(crate) subjects: Vec<Subject>,
 }
 
 /// A handler's answer.

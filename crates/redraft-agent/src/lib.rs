@@ -18,6 +18,7 @@ mod approval;
 mod call;
 mod definition;
 mod dispatch;
+mod hints;
 #[cfg(feature = "hooks")]
 #[doc(hidden)]
 pub mod hooks;

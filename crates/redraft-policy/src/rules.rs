@@ -61,29 +61,6 @@ impl Rule {
     pub fn asks(self) -> bool {
         matches!(self, Self::Ask | Self::Secret | Self::Credential | Self::Approval)
     }
-
-    /// What the caller can do about it.
-    pub fn hint(self) -> String {
-        const APPROVE: &str = "Ask the user to approve it (on the command line: --approve sensitive)";
-        match self {
-            Self::Containment => {
-                "Use a path inside the workspace. Links are followed, so check where they lead.".into()
-            }
-            Self::Protected => "No setting lifts this rule. A person can change the file by hand.".into(),
-            Self::Excluded => {
-                "Change the source that it comes from, or list the path under paths.allow in redraft.toml.".into()
-            }
-            Self::Binary => {
-                "Write, move or delete it whole. If it is UTF-16 text, save it with a byte-order mark.".into()
-            }
-            Self::Deny => "Use another path, or ask the user to change paths.deny in redraft.toml.".into(),
-            Self::Ask | Self::Approval => format!("{APPROVE}."),
-            Self::Secret | Self::Credential => {
-                format!("{APPROVE}. If it holds no real secret, list the path under paths.not_secret in redraft.toml.")
-            }
-            Self::Limit(name) => format!("Work on a smaller part, or raise {name} in redraft.toml."),
-        }
-    }
 }
 
 /// A request that the policy does not pass as it stands. It never holds file content.

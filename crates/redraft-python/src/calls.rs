@@ -16,8 +16,9 @@ thread_local! {
 }
 
 pub fn exception(error: redraft::Error) -> PyErr {
-    let rule = error.rule().map(String::from);
-    Error::new_err((error.code().as_str(), error.message().to_owned(), error.hint().to_owned(), rule))
+    let [rule, path] = [error.rule(), error.path()].map(|text| text.map(String::from));
+    let reason = serde_json::json!(error.reason()).as_str().map(String::from);
+    Error::new_err((error.code().as_str(), error.message().to_owned(), error.hint().to_owned(), rule, path, reason))
 }
 
 pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> redraft::Error {

@@ -7,7 +7,10 @@ use std::{
     time::Duration,
 };
 
-use crate::{Error, ErrorKind, Git, Result, Store, layout::list_names, lock::wait_for, printable, store::STATE_DIRS};
+use crate::{
+    Error, ErrorKind, Git, Remedy, Result, STATE_FILES, Store, Warnings, layout::list_names, lock::wait_for, printable,
+    store::STATE_DIRS,
+};
 
 /// A lock that goes away within this time was in use.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -44,7 +47,7 @@ impl Checked {
     /// Only plain damage takes `hint` and `command`. Other errors, such as a newer format, know their own remedy.
     fn add_error(&mut self, part: &'static str, error: Error, hint: &str, command: Option<String>) {
         let message = error.message.trim_end_matches("; nothing was changed").into();
-        if error.hint == Error::corrupt("").hint {
+        if error.remedy == Some(Remedy::Doctor) {
             self.add(part, message, hint, command);
         } else {
             self.add(part, message, &error.hint, None);
@@ -77,7 +80,7 @@ fn set_aside(path: &Path) -> Option<String> {
 
 impl Store {
     /// Recovers if it can, and then checks everything, whether or not it could.
-    pub fn check(&self) -> Result<Checked> {
+    pub fn check(&self, warnings: &Warnings) -> Result<Checked> {
         let mut found = Checked::default();
         if !self.has_repository() {
             return Ok(found);
@@ -90,7 +93,8 @@ impl Store {
             }
         };
         // Looking at a repository that Redraft never wrote to should leave no trace in it.
-        let locked = match self.layout().state_dir().exists().then(|| self.lock_without_recovery()).transpose() {
+        let locked = match self.layout().state_dir().exists().then(|| self.lock_without_recovery(warnings)).transpose()
+        {
             Err(error) if error.kind == ErrorKind::Busy => return Err(error),
             Err(error) => {
                 found.add_error("state", error, "Make Redraft's directory writable by you.", None);
@@ -102,7 +106,10 @@ impl Store {
             if let Some(error) = damage(locked.recover())? {
                 let hint = "Mend any other finding first. If this one stays, give the change up by setting its record \
                             aside, and look over the files that the record names: they may be half changed.";
-                found.add_error("journal", error, hint, set_aside(&self.state_path("journal")));
+                let slot = self.journal().ok().and_then(|journal| journal.open);
+                // The first release's one slot is also the sign that there is a store, so an empty one takes its place.
+                let renew = |path: PathBuf| Some(format!("{} && : > {}", set_aside(&path)?, word(&path)));
+                found.add_error("journal", error, hint, slot.map(|slot| self.state_path(slot)).and_then(renew));
             }
             self.check_state(&mut found);
         }
@@ -130,17 +137,19 @@ impl Store {
             let command = format!("mkdir -m 700 {}", word(dir));
             found.add("state", format!("{} is missing", shown(dir)), "Make it again.", Some(command));
         }
-        let names = |dir: &'static str| {
-            list_names(&self.state_path(dir)).into_iter().flatten().map(move |name| format!("{dir}/{name}"))
-        };
-        for name in names("trees").filter(|name| name.starts_with("trees/current")).chain(names("requests")) {
-            if let Err(error) = self.read_json::<serde_json::Value>(&name) {
-                let hint = match name.starts_with("trees") {
-                    true => "Delete it, and choose the current session again with `redraft session switch`.",
-                    false => "Delete it. If that request is sent again, it will count as a new one.",
-                };
-                found.add_error("state", error, hint, Some(format!("rm {}", word(self.state_path(&name)))));
+        for (row, without_it) in STATE_FILES.iter().filter_map(|row| Some((row, row.without_it?))) {
+            // A name with a dot in `observing/` is a list that format 1 kept.
+            for name in self.files_of(row).into_iter().flatten().filter(|name| !name.ends_with(".meanwhile")) {
+                if let Err(error) = self.read_json::<serde_json::Value>(&name) {
+                    let command = format!("rm {}", word(self.state_path(&name)));
+                    found.add_error("state", error, &format!("Delete it. {without_it}"), Some(command));
+                }
             }
+        }
+        for name in self.list_state("rescued").into_iter().flatten() {
+            let path = self.state_path("rescued").join(name);
+            let message = format!("{} is a save that another one replaced during an edit", shown(&path));
+            found.add("state", message, "Take what you need from it, and delete it.", None);
         }
     }
 

@@ -1,4 +1,4 @@
-use std::fmt::Display;
+use std::{fmt::Display, sync::Arc};
 
 /// The result of a storage operation.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -22,8 +22,19 @@ pub enum ErrorKind {
     TooLarge,
     /// A commit hook or the signer refused.
     Hook,
-    /// A file, ref or index entry changed after planning. Nothing was written, so plan again.
+    /// A file, ref or index entry changed after planning. Callers get [`Committed::Outdated`](crate::Committed).
     Changed,
+}
+
+/// A next step that each front end words in its own terms.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Remedy {
+    /// Have the damage looked at.
+    Doctor,
+    /// Land without the hooks.
+    SkipHooks,
+    /// Work in another folder.
+    ChooseFolder,
 }
 
 /// A failure, with its cause and a next step.
@@ -35,17 +46,28 @@ pub struct Error {
     pub message: String,
     /// What to do next.
     pub hint: String,
+    /// What else can be done.
+    pub remedy: Option<Remedy>,
+    /// The failure of the system or of a library that led to it.
+    pub source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: hint.into() }
+        Self { kind, message: message.into(), hint: hint.into(), remedy: None, source: None }
+    }
+
+    pub(crate) fn with(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(remedy), ..self }
+    }
+
+    fn caused_by(self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self { source: Some(Arc::new(source)), ..self }
     }
 
     /// Stored data is not as it should be.
     pub fn corrupt(message: impl Display) -> Self {
-        let hint = "Run `redraft doctor` to see what is damaged and how to mend it.";
-        Self::new(ErrorKind::Corrupt, format!("{message}; nothing was changed"), hint)
+        Self::new(ErrorKind::Corrupt, format!("{message}; nothing was changed"), "").with(Remedy::Doctor)
     }
 
     pub(crate) fn changed(what: impl Display) -> Self {
@@ -59,7 +81,11 @@ impl Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.source.as_deref()?)
+    }
+}
 
 /// Says what was being done when a foreign error came.
 pub(crate) trait Context<T> {
@@ -67,14 +93,16 @@ pub(crate) trait Context<T> {
     fn or_corrupt(self, what: impl Display) -> Result<T>;
 }
 
-impl<T, E: std::error::Error> Context<T> for std::result::Result<T, E> {
+impl<T, E: std::error::Error + Send + Sync + 'static> Context<T> for std::result::Result<T, E> {
     fn doing(self, action: impl Display) -> Result<T> {
         let hint = "Mend the cause (permissions and free space are the usual ones), then try again.";
-        self.map_err(|error| Error::new(ErrorKind::Io, format!("could not {action}: {}", causes(&error)), hint))
+        self.map_err(|error| {
+            Error::new(ErrorKind::Io, format!("could not {action}: {}", causes(&error)), hint).caused_by(error)
+        })
     }
 
     fn or_corrupt(self, what: impl Display) -> Result<T> {
-        self.map_err(|error| Error::corrupt(format!("{what} cannot be read: {}", causes(&error))))
+        self.map_err(|error| Error::corrupt(format!("{what} cannot be read: {}", causes(&error))).caused_by(error))
     }
 }
 

@@ -4,14 +4,14 @@
 //! steps that were aborted. A step without a line is rebuilt from its commit.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, hash_map::Entry},
     fs::File,
     io::{Read, Seek, SeekFrom},
 };
 
 use bstr::ByteSlice;
 
-use crate::{Change, Error, Git, Locked, Oid, Result, SessionRecord, Step, error::Context, message};
+use crate::{Change, Error, Git, Oid, Reader, Result, SessionRecord, Step, StepLink, TreeId, error::Context, message};
 
 pub(crate) fn log_name(session_id: &str) -> String {
     format!("steps/{session_id}")
@@ -27,13 +27,35 @@ pub struct History<'a> {
     expected: Option<u64>,
 }
 
-impl Locked<'_> {
+impl Reader<'_> {
     /// The steps from `tip` back to the session's base.
     pub fn history(&self, session: &SessionRecord, tip: Option<Oid>) -> Result<History<'_>> {
-        let log = self.store().open_file(&self.store().state_path(&log_name(&session.id)))?;
+        self.open_log(&session.id, tip.filter(|_| tip != session.base))
+    }
+
+    fn open_log(&self, session_id: &str, next: Option<Oid>) -> Result<History<'_>> {
+        let log = self.store().open_file(&self.store().state_path(&log_name(session_id)))?;
         let log = log.map(Backwards::new).transpose().doing("read the step log")?;
-        let next = tip.filter(|_| tip != session.base);
         Ok(History { git: self.git(), next, log, passed: HashMap::new(), expected: None })
+    }
+
+    /// The steps of all sessions that `tree` has had since the update `sequence`, oldest first.
+    pub fn steps_since(&self, tree: &TreeId, sequence: u64) -> Result<Vec<Step>> {
+        let (mut logs, mut steps) = (HashMap::new(), Vec::new());
+        let mut next = self.store().ledger()?.newest_step(tree).cloned();
+        while let Some(StepLink { session, commit }) = next {
+            let log = match logs.entry(session.clone()) {
+                Entry::Occupied(open) => open.into_mut(),
+                Entry::Vacant(unopened) => unopened.insert(self.open_log(&session, None)?),
+            };
+            // A log that gc has removed held nothing that is still asked for.
+            let Some(step) = log.find_line(commit)?.filter(|step| step.sequence > sequence) else { break };
+            let parent = step.parent.filter(|_| step.number > 1).map(|commit| StepLink { session, commit });
+            next = step.follows.clone().or(parent);
+            steps.push(step);
+        }
+        steps.reverse();
+        Ok(steps)
     }
 }
 
@@ -47,19 +69,26 @@ impl Git {
 }
 
 impl History<'_> {
-    fn find(&mut self, id: Oid) -> Result<Step> {
+    fn find_line(&mut self, id: Oid) -> Result<Option<Step>> {
         if let Some(step) = self.passed.remove(&id) {
-            return Ok(step);
+            return Ok(Some(step));
         }
         while let Some(line) = self.log.as_mut().map_or(Ok(None), Backwards::next_line).doing("read the step log")? {
             match serde_json::from_slice::<Step>(&line) {
-                Ok(step) if step.commit == Some(id) => return Ok(step),
+                Ok(step) if step.commit == Some(id) => return Ok(Some(step)),
                 Ok(step) => {
                     step.commit.into_iter().for_each(|commit| _ = self.passed.entry(commit).or_insert(step.clone()))
                 }
                 // A write that a crash tore. Its step was never acknowledged.
                 Err(_) => {}
             }
+        }
+        Ok(None)
+    }
+
+    fn find(&mut self, id: Oid) -> Result<Step> {
+        if let Some(step) = self.find_line(id)? {
+            return Ok(step);
         }
         let step = self.git.step_header(id)?;
         let step = step.ok_or_else(|| Error::corrupt(format!("the commit {id} on the shadow branch is not a step")))?;

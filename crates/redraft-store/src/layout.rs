@@ -77,6 +77,11 @@ impl Layout {
         Version::name_for(&[self.tree_id().unwrap_or_default().as_bytes(), b"\0", path.bytes()].concat())
     }
 
+    /// How the paths of this work tree's observations start.
+    pub fn observation_prefix(&self) -> String {
+        format!("observing/{}-", &Version::name_for(self.tree_id().unwrap_or_default().as_bytes())[..8])
+    }
+
     /// The directory of the private store, the journal and the lock.
     pub fn state_dir(&self) -> PathBuf {
         self.common_dir.join("redraft")

@@ -1,12 +1,16 @@
 //! Redraft's storage. This is the only crate that writes a workspace.
 //!
-//! A [`Store`] finds the repository and reads the work tree. [`Store::lock`] recovers from any crash and lends a
-//! [`Locked`], through which history is read and an [`Update`] is committed: work-tree files, Git objects, refs and
+//! A [`Store`] finds the repository and reads the work tree. [`Store::read`] lends a [`Reader`] of history.
+//! [`Store::lock`] recovers from any crash and lends a [`Locked`], through which an [`Update`] is committed:
+//! work-tree files, Git objects, refs and
 //! private data move together or not at all. Every write is an [`Effect`] given to a [`Disk`], so tests can fail,
 //! drop or reorder each one.
 //!
 //! `docs/format.md` describes what is stored. This crate is internal to Redraft and has no stable API.
 
+mod access;
+mod bytes;
+mod catalog;
 mod check;
 mod disk;
 mod error;
@@ -19,7 +23,9 @@ mod history;
 mod ids;
 mod journal;
 mod layout;
+mod ledger;
 mod lock;
+mod meanwhile;
 mod message;
 mod node;
 mod path;
@@ -30,26 +36,34 @@ mod stat;
 mod state;
 mod step;
 mod store;
+mod warnings;
 mod worktree;
 
+pub use access::{Locked, Reader};
+pub use bytes::Bytes;
+pub use catalog::{Lifetime, STATE_FILES, Sort, StateFile};
 pub use check::{Checked, Problem};
 pub use disk::{ConfinedPath, Disk, Effect, RealDisk};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Remedy, Result};
 pub use format::Format;
 pub use gc::{Collection, Tally};
 pub use git::{Blob, Filters, Git, Head, Hooks, Index, IndexChange, Staged, blob_id, deflate};
 pub use history::History;
 pub use ids::{Oid, Version};
-pub use journal::{RefMove, Update};
+pub use journal::{Committed, RefMove, Update};
 pub use layout::{Layout, TreeId};
-pub use node::{Bytes, DIR_MODE, FILE_MODE, Node};
+pub use ledger::{LastWriter, Ledger, StepLink};
+pub use meanwhile::Meanwhile;
+pub use node::{DIR_MODE, FILE_MODE, Node};
 pub use path::{RepoPath, printable, printable_name};
 pub use saved::{Change, Content, Privacy, Saved};
 pub use scan::{Coverage, Entry, Skip, Snapshot, State, View};
 pub use session::{SessionRecord, SessionState, generated_name, shadow_ref};
 pub use stat::{Stat, nanos_since_1970};
+pub use state::{InUse, Stamp};
 pub use step::{Flag, Merge, Step, StepKind};
-pub use store::{Locked, Store};
+pub use store::Store;
+pub use warnings::Warnings;
 pub use worktree::{Kind, WorkTree};
 
 /// Seconds since 1970.

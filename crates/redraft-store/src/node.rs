@@ -1,7 +1,4 @@
-use std::sync::Arc;
-
-/// File content that is cheap to share.
-pub type Bytes = Arc<Vec<u8>>;
+use crate::Bytes;
 
 /// The mode of a new file.
 pub const FILE_MODE: u32 = 0o644;

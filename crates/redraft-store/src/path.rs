@@ -13,6 +13,11 @@ use serde::{Deserialize, Serialize};
 pub struct RepoPath(BString);
 
 impl RepoPath {
+    /// The path as a commit may name it.
+    pub fn in_commit(&self) -> String {
+        if self.is_outside() { "a file outside the work tree".into() } else { self.to_string() }
+    }
+
     /// The key of the resolved, absolute `path`. That of `top` itself is empty.
     pub fn new(top: &Path, path: &Path) -> Self {
         let bytes = path.strip_prefix(top).unwrap_or(path).as_os_str().as_encoded_bytes();

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use crate::{Blob, Bytes, Error, Locked, Node, Oid, RepoPath, Result, Version};
+use crate::{Blob, Bytes, Error, Node, Oid, Reader, RepoPath, Result, Version};
 
 /// A node whose content is in Git or in the private store.
 pub type Saved = Node<Content>;
@@ -108,7 +108,7 @@ impl Saved {
 
     /// Whether this is a saved copy of `node`. A directory's mode does not count: the system has a say in it.
     pub fn describes(&self, node: &Node) -> bool {
-        (self.is_dir() && node.is_dir()) || self.map(Content::version) == node.map(|bytes| Some(Version::of(bytes)))
+        (self.is_dir() && node.is_dir()) || self.map(Content::version) == node.map(|bytes| Some(bytes.version()))
     }
 }
 
@@ -129,7 +129,7 @@ pub struct Change {
     pub after: Saved,
 }
 
-impl Locked<'_> {
+impl Reader<'_> {
     /// The exact bytes of a saved node. Content that is missing or damaged is an error, never an absent file.
     pub fn load(&self, saved: &Saved) -> Result<Node> {
         saved.try_map(|content| {
@@ -138,18 +138,18 @@ impl Locked<'_> {
             {
                 return Ok(bytes.clone());
             }
-            let bytes = match content {
+            let bytes = Bytes::new(match content {
                 Content::Git { blob, crlf: false, .. } => self.git().read_blob(*blob)?,
                 Content::Git { blob, crlf: true, .. } => self.git().read_blob(*blob)?.replace("\n", "\r\n"),
                 Content::Supplement { version, .. } | Content::Private { version, .. } => self
                     .store()
                     .read_state(&private_name(*version))?
                     .ok_or_else(|| Error::corrupt("a saved version is missing from the private store"))?,
-            };
-            if content.version().is_some_and(|version| version != Version::of(&bytes)) {
+            });
+            if content.version().is_some_and(|version| version != bytes.version()) {
                 return Err(Error::corrupt("a saved version does not match its hash"));
             }
-            Ok(Bytes::new(bytes))
+            Ok(bytes)
         })
     }
 }

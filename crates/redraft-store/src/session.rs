@@ -5,8 +5,6 @@ use serde::{Deserialize, Serialize};
 use crate::{Format, Git, Oid, Result, Store, TreeId, Update, error::Context, now, state::to_json};
 
 const SHADOW: &str = "refs/shadow/";
-/// Holds the lowest number that a generated name may have.
-const COUNTER: &str = "session-counter";
 
 /// The name that an unnamed session gets.
 pub fn generated_name(number: u64) -> String {
@@ -119,38 +117,6 @@ impl Store {
         self.read_json(&tree_file(&self.layout().tree_id(), "current"))
     }
 
-    /// The session that wrote last in this work tree, and whether it was named by a harness's hook.
-    pub fn last_writer(&self) -> Option<(String, bool)> {
-        self.recall(&tree_file(&self.layout().tree_id(), "last"))
-    }
-
-    /// Notes that `name` has just written. Without `by_hook`, what is known of that stays.
-    pub fn set_last_writer(&self, name: &str, by_hook: Option<bool>) {
-        let old = self.last_writer();
-        let new = (name.to_owned(), by_hook.unwrap_or(old.as_ref().is_some_and(|old| old.0 == name && old.1)));
-        if old.as_ref() != Some(&new) {
-            self.remember(&tree_file(&self.layout().tree_id(), "last"), &new);
-        }
-    }
-
-    /// Where the search for a [generated name](generated_name) begins. It never goes back.
-    pub fn session_counter(&self) -> u64 {
-        self.recall(COUNTER).filter(|number| (1..=1 << 32).contains(number)).unwrap_or(1)
-    }
-
-    /// Has that search begin `ahead` of `name`, if it is such a name.
-    pub fn count_session(&self, name: &str, ahead: u64) {
-        if let Some(number) = number_in(name).map(|number| number + ahead).filter(|it| *it > self.session_counter()) {
-            self.remember(COUNTER, &number);
-        }
-    }
-
-    /// Keeps the names of sessions that `update` removes from being generated again.
-    pub(crate) fn retire_names<'a>(&self, update: &mut Update, names: impl Iterator<Item = &'a str>) -> Result<()> {
-        let last = names.filter_map(number_in).max();
-        last.map_or(Ok(()), |last| update.put_json(COUNTER.into(), &self.session_counter().max(last + 1)))
-    }
-
     /// The names of all sessions, sorted, with those that only have a branch.
     pub fn session_names(&self, git: &Git) -> Result<Vec<String>> {
         let files = crate::layout::list_names(&self.state_path("sessions"))?;
@@ -166,23 +132,24 @@ impl Store {
 impl Update {
     /// Stores a session's record under `name`, or removes the one that is there.
     pub fn put_session(&mut self, name: &str, record: Option<&SessionRecord>) -> Result<()> {
+        self.entries.reshapes = true;
         self.put_file(session_file(name), record.map(to_json).transpose()?);
         Ok(())
     }
 
     /// Makes `name` the current session of a work tree.
     pub fn put_current(&mut self, tree: &TreeId, name: &str) -> Result<()> {
+        self.entries.reshapes = true;
         self.put_json(tree_file(tree, "current"), &name)
     }
 
-    /// Removes a file from the state directory.
-    pub fn remove_json(&mut self, name: String) {
-        self.put_file(name, None);
+    /// Makes `name` the last writer of the update's work tree. Without `by_hook`, what is known of that stays.
+    pub fn set_last_writer(&mut self, name: &str, by_hook: Option<bool>) {
+        self.entries.writer = Some((name.into(), by_hook));
     }
 
-    /// Stores a JSON file in the state directory.
-    pub fn put_json(&mut self, name: String, value: &impl Serialize) -> Result<()> {
-        self.put_file(name, Some(to_json(value)?));
-        Ok(())
+    /// Keeps `name`, if it is a [generated one](generated_name), from being generated again.
+    pub fn retire_name(&mut self, name: &str) {
+        self.entries.next_session = self.entries.next_session.max(number_in(name).map_or(0, |number| number + 1));
     }
 }

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 pub struct Stat(pub(crate) u64, pub(crate) i64, pub(crate) i64, pub(crate) u64);
 
 impl Stat {
+    /// What counts of `found`.
     #[cfg(unix)]
-    pub(crate) fn of(found: &Metadata) -> Self {
+    pub fn of(found: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
         let nanos = |seconds: i64, rest: i64| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
         Self(
@@ -19,8 +20,9 @@ impl Stat {
         )
     }
 
+    /// What counts of `found`.
     #[cfg(not(unix))]
-    pub(crate) fn of(found: &Metadata) -> Self {
+    pub fn of(found: &Metadata) -> Self {
         Self(found.len(), found.modified().map_or(i64::MAX, nanos_since_1970), 0, 0)
     }
 }

@@ -2,7 +2,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Oid, RepoPath};
+use crate::{Change, Oid, RepoPath, StepLink};
 
 /// What made a step.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,6 +91,14 @@ pub struct Step {
     /// What the policy would have refused of it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Flag>,
+    /// Whether an agent's tool made it, so that the agent has seen each file as the step left it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub seen: bool,
+    /// The [number](crate::Ledger::sequence) of its update; 0 in format 1. The store sets this and the next.
+    pub sequence: u64,
+    /// The step before it in its work tree, unless that is its parent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub follows: Option<StepLink>,
     /// What it did, sorted by path.
     pub changes: Vec<Change>,
     /// Set where only the commit was found and it had private versions, which only the lost line could name.

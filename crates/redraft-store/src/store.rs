@@ -1,18 +1,12 @@
 use std::{
-    fs::File,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
+    sync::Arc,
 };
 
 use crate::{
-    ConfinedPath, Disk, Effect, Error, ErrorKind, Git, Layout, Result, WorkTree,
-    error::{Context, optional},
+    ConfinedPath, Disk, Effect, Error, ErrorKind, Git, Layout, Remedy, Result, WorkTree, error::Context,
     git::Repository,
-    lock::Held,
 };
-
-const LOCK_WAIT: Duration = Duration::from_secs(30);
 
 /// The directories of the state directory that always exist.
 pub(crate) const STATE_DIRS: [&str; 5] = ["private", "sessions", "steps", "trees", "staging"];
@@ -23,21 +17,12 @@ pub struct Store {
     disk: Arc<dyn Disk>,
     durable: bool,
     repository: Repository,
-    notices: Mutex<Vec<String>>,
-}
-
-/// Proof that the repository's one lock is held and that recovery has run.
-pub struct Locked<'a> {
-    store: &'a Store,
-    git: Git,
-    pub(crate) lent: std::cell::RefCell<std::collections::HashMap<crate::Version, crate::Bytes>>,
-    _lock: Held,
 }
 
 impl Store {
     /// A store that writes through `disk`. Unless `durable`, it never syncs.
     pub fn new(layout: Layout, disk: Arc<dyn Disk>, durable: bool) -> Self {
-        Self { layout, disk, durable, repository: Repository::default(), notices: Mutex::default() }
+        Self { layout, disk, durable, repository: Repository::default() }
     }
 
     /// Where things are.
@@ -76,38 +61,8 @@ impl Store {
         self.repository.open(&self.layout)
     }
 
-    /// Makes sure that no half-applied change is on disk, for a caller that goes on to read without the lock.
-    pub fn settle(&self) -> Result<()> {
-        if self.has_open_record()? { self.lock().map(drop) } else { Ok(()) }
-    }
-
-    /// Takes the lock and recovers. In a plain folder it first makes the repository.
-    pub fn lock(&self) -> Result<Locked<'_>> {
-        let locked = self.lock_without_recovery()?;
-        locked.recover()?;
-        Ok(locked)
-    }
-
-    /// The caller must recover before anything is written.
-    pub(crate) fn lock_without_recovery(&self) -> Result<Locked<'_>> {
-        let path = self.state_path("lock");
-        let open = || File::options().write(true).open(&path);
-        let file = match optional(open()).doing("open Redraft's lock")? {
-            Some(file) => file,
-            None => self.prepare().and_then(|()| open().doing("open Redraft's lock"))?,
-        };
-        let Some(lock) = Held::wait(file, LOCK_WAIT, "take Redraft's lock")? else {
-            let message = format!("another Redraft process has held the lock for {} s", LOCK_WAIT.as_secs());
-            return Err(Error::new(ErrorKind::Busy, message, "Try again when it has finished, or stop it."));
-        };
-        if !self.has_repository() {
-            self.make_repository()?;
-        }
-        Ok(Locked { store: self, git: self.git()?, lent: Default::default(), _lock: lock })
-    }
-
     /// Makes the state directory. The lock file comes last, so where it exists, all the rest is durable.
-    fn prepare(&self) -> Result<()> {
+    pub fn prepare(&self) -> Result<()> {
         let Layout { top, common_dir, .. } = &self.layout;
         let state_dir = self.layout.state_dir();
         if self.layout.is_plain_folder() {
@@ -129,11 +84,11 @@ impl Store {
             return Ok(());
         }
         let message = format!("{} is too wide to become a workspace", top.display());
-        Err(Error::new(ErrorKind::Invalid, message, "Change to a project's folder, or name one with -C."))
+        Err(Error::new(ErrorKind::Invalid, message, "").with(Remedy::ChooseFolder))
     }
 
     /// HEAD comes last, since it is what makes the directory a repository. The first update syncs its name.
-    fn make_repository(&self) -> Result<()> {
+    pub(crate) fn make_repository(&self) -> Result<()> {
         const CONFIG: &str = "[core]\n\trepositoryformatversion = 0\n\tbare = false\n\tworktree = ..\n";
         let dir = &self.layout.git_dir;
         ["objects", "refs", "refs/heads"]
@@ -145,16 +100,6 @@ impl Store {
         self.apply(Effect::Write(&head, Some(0), b"ref: refs/heads/main\n", 0o666))?;
         self.sync([config, head.clone(), dir.join(".gitignore"), dir.join("refs"), dir.clone()])?;
         self.apply(Effect::Rename(&head, &ConfinedPath::trusted(&dir.join("HEAD"))))
-    }
-
-    /// What recovery has had to report since the last call.
-    pub fn take_notices(&self) -> Vec<String> {
-        std::mem::take(&mut self.notices.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    /// Has the next result carry a warning.
-    pub fn notice(&self, text: String) {
-        self.notices.lock().unwrap_or_else(PoisonError::into_inner).push(text);
     }
 
     pub(crate) fn disk(&self) -> &dyn Disk {
@@ -188,17 +133,5 @@ impl Store {
         paths.sort();
         paths.dedup();
         if self.durable && !paths.is_empty() { self.apply(Effect::Sync(&paths)) } else { Ok(()) }
-    }
-}
-
-impl<'a> Locked<'a> {
-    /// The store that lent the lock.
-    pub fn store(&self) -> &'a Store {
-        self.store
-    }
-
-    /// The repository. Objects written to it wait in memory for [`Self::commit`].
-    pub fn git(&self) -> &Git {
-        &self.git
     }
 }

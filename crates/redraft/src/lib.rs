@@ -33,46 +33,25 @@
 //! - `providers`: the Morph and OpenRouter clients, used when `MORPH_API_KEY` or `OPENROUTER_API_KEY` is set.
 //! - `grammars`: syntax checks of lazy edits in programming languages.
 
-mod combine;
-mod doctor;
-mod error;
-mod gc;
-mod isolated;
-mod lazy;
-mod line;
-mod moves;
-mod net;
-mod observe;
-mod patch;
+mod api;
+mod base;
+mod commit;
+mod history;
+mod ops;
 mod plan;
-mod read;
-mod refusals;
 pub mod report;
-mod requests;
-mod review;
-mod rule;
-mod seen;
-mod session;
-mod sessions;
-mod share;
-mod squash;
-mod transaction;
-mod turns;
-mod undo;
 #[doc(hidden)]
 pub mod unstable;
-mod workspace;
-mod write;
 
-pub use error::{Code, Error, Result};
-pub use gc::Gc;
-pub use lazy::{LazyEdit, MergeProvider, MergeRequest, Merger};
-// The crate's own modules name these from here.
-pub use observe::Observation;
-use report::{Change, Contents, Diff, FileDiff, Outcome, SessionInfo, Step};
-pub use rule::{Rule, Verdict};
-pub use session::Session;
-pub use squash::Squash;
-pub use transaction::Transaction;
-pub use undo::{Restore, Undo};
-pub use workspace::{Durability, Options, Workspace};
+pub use api::{Durability, Observation, Options, Session, Transaction, Workspace};
+pub use base::{
+    error::{Code, Error, Reason, Result},
+    provider::{MergeProvider, MergeRequest},
+    rule::{Rule, Verdict},
+};
+pub use ops::{
+    gc::Gc,
+    land::Squash,
+    lazy::{LazyEdit, Merger},
+    undo::{Restore, Undo},
+};

@@ -85,3 +85,17 @@ fn a_commit_after_a_kill_between_branch_and_index_does_not_revert_the_squash() {
     assert_eq!(repo.git(&["diff", "--name-status", "main~2", "main~"]), "M\ta.txt\nA\tnew/file\nD\told/gone\n");
     assert_eq!(repo.status(), "");
 }
+
+#[test]
+fn recovery_never_writes_onto_a_tree_that_git_has_cleaned() {
+    for clean in [&["stash", "-q", "-u"][..], &["checkout", "-q", "."]] {
+        let world = World::new(scenarios::undo_with_a_request_id());
+        let repo = &world.scenario.repo;
+        for machine in world.interrupted() {
+            world.load(&machine.image());
+            repo.git(clean);
+            warnings_of_recovery(&world);
+            assert_eq!(repo.status(), "", "{clean:?}");
+        }
+    }
+}

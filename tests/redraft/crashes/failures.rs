@@ -24,7 +24,10 @@ fn a_failing_disk_leaves_all_or_nothing(world: &World) {
         let promised = match played.result.map_err(|error| error.to_string()) {
             Ok(()) => Some(Side::After),
             Err(message) if message.contains("is committed") => Some(Side::After),
+            Err(message) if world.scenario.only_records && message.contains("its own records") => Some(Side::After),
             Err(message) if message.contains("may be half applied") => None,
+            // A scan stores its records before the checkpoint goes on.
+            Err(message) if world.scenario.only_records && !message.contains("nothing was changed") => None,
             Err(_) => Some(Side::Before),
         };
         if promised == Some(Side::Before) && world.scenario.archives.is_none() {

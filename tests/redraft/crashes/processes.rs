@@ -19,7 +19,8 @@ fn succeed(repo: &Repo, args: &[&str]) {
 }
 
 fn is_mid_change(repo: &Repo) -> bool {
-    fs::read(repo.path(".git/redraft/journal")).is_ok_and(|journal| journal.starts_with(b"+"))
+    let is_open = |slot| fs::read(repo.path(slot)).is_ok_and(|record| record.starts_with(b"+"));
+    is_open(".git/redraft/journal-0") || is_open(".git/redraft/journal-1")
 }
 
 #[test]

@@ -2,7 +2,10 @@
 
 use std::{fs, os::unix::fs::PermissionsExt};
 
-use redraft::{Result, Squash, Undo, Workspace};
+use redraft::{
+    Result, Squash, Undo, Workspace,
+    unstable::{for_tools, observe},
+};
 
 use crate::support::{Repo, TEN_LINES};
 
@@ -20,10 +23,16 @@ pub struct Scenario {
     pub repeatable: bool,
     /// The session that it first archives, as a change of its own.
     pub archives: Option<&'static str>,
+    /// Whether all that it changes is Redraft's own records.
+    pub only_records: bool,
 }
 
 fn scenario(repo: Repo, prelude: Act, act: Act) -> Scenario {
-    Scenario { repo, prelude, act, repeatable: false, archives: None }
+    Scenario { repo, prelude, act, repeatable: false, archives: None, only_records: false }
+}
+
+fn of_records(repo: Repo, prelude: Act, act: Act) -> Scenario {
+    Scenario { only_records: true, ..scenario(repo, prelude, act) }
 }
 
 fn replace(workspace: &Workspace, old: &str, new: &str) -> Result<()> {
@@ -130,4 +139,37 @@ pub fn undo_with_a_request_id() -> Scenario {
 pub fn squash_with_a_request_id() -> Scenario {
     let act = |workspace: &Workspace| workspace.session("s")?.with_request_id("7").squash(Squash::new()).map(drop);
     Scenario { act, repeatable: true, ..squash() }
+}
+
+pub fn tool_edit_during_a_command() -> Scenario {
+    let begin = |workspace: &Workspace| observe::begin(&workspace.session("a")?, "call", &observe::Scope::Tree, "make");
+    let act = |workspace: &Workspace| for_tools(&workspace.session("b")?).replace("a.txt", "two", "2").map(drop);
+    let repo = Repo::new();
+    repo.workspace().session("b").unwrap().create("b", "").unwrap();
+    repo.workspace().session("a").unwrap().create("a", "").unwrap();
+    scenario(repo, begin, act)
+}
+
+pub fn switch() -> Scenario {
+    let repo = Repo::new();
+    repo.session().create("b", "").unwrap();
+    let prelude = |workspace: &Workspace| replace(workspace, "one", "1");
+    of_records(repo, prelude, |workspace| workspace.session("s")?.switch().map(drop))
+}
+
+pub fn turn() -> Scenario {
+    fn begin(workspace: &Workspace, prompt: &str) -> Result<()> {
+        observe::start_turn(&workspace.session("s")?, prompt, prompt).map(drop)
+    }
+    of_records(Repo::new(), |workspace| begin(workspace, "First"), |workspace| begin(workspace, "Second"))
+}
+
+pub fn scan_after_an_ignore_rule_has_gone() -> Scenario {
+    let repo = Repo::new();
+    repo.put("local.db", "rows");
+    repo.put(".git/info/exclude", "*.db\n");
+    repo.session().checkpoint().unwrap();
+    repo.put(".git/info/exclude", "");
+    let prelude = |workspace: &Workspace| replace(workspace, "one", "1");
+    of_records(repo, prelude, |workspace| workspace.current_session().checkpoint().map(drop))
 }

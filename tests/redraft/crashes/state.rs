@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use redraft_store::{Git, Layout, Oid, RealDisk, RepoPath, Result, Store, shadow_ref};
+use redraft_store::{Git, Layout, Oid, Reader, RealDisk, RepoPath, Result, Store, Version, shadow_ref};
+use serde_json::Value;
 
 use super::machine::{Image, read_image};
 
@@ -18,7 +19,7 @@ pub fn files(image: &Image) -> State {
 /// Recovers, and reads the state. Each object and saved version that it reaches must load.
 pub fn recover_and_read(home: &Path, root: &Path) -> Result<State> {
     let store = Store::new(Layout::discover(root)?, Arc::new(RealDisk), false);
-    store.settle()?;
+    store.settle(&Default::default())?;
     let image = read_image(home);
     let mut state = files(&image);
     state.extend(image.into_keys().filter(|path| path.contains("/requests/")).map(|path| (path, String::new())));
@@ -40,8 +41,9 @@ pub fn recover_and_read(home: &Path, root: &Path) -> Result<State> {
     if !store.has_state() {
         return Ok(state);
     }
-    let locked = store.lock()?;
+    let locked = store.lock(&Default::default())?;
     state.extend(store.current_session()?.map(|name| ("current".into(), name)));
+    state.extend(records(&locked)?);
     for name in store.session_names(&git)? {
         let (record, tip) = (store.session(&name)?, git.read_ref(&shadow_ref(&name))?);
         state.insert(format!("session {name}"), format!("{:?}", record.as_ref().map(|record| record.state)));
@@ -52,8 +54,40 @@ pub fn recover_and_read(home: &Path, root: &Path) -> Result<State> {
                 locked.load(&change.before).and(locked.load(&change.after))?;
             }
             let commit = tree(&git, step.commit.unwrap())?;
-            state.insert(format!("session {name} step {}", step.number), format!("{:?} {commit}", step.changes));
+            state.insert(
+                format!("session {name} step {}", step.number),
+                format!("{:?} {commit} seen: {}", step.changes, step.seen),
+            );
         }
+    }
+    Ok(state)
+}
+
+/// What else decides later results.
+fn records(reader: &Reader<'_>) -> Result<State> {
+    let (store, mut state) = (reader.store(), State::new());
+    state.extend(store.ledger()?.last_writer(&None).map(|writer| ("last writer".into(), format!("{writer:?}"))));
+    for path in store.once_ignored()? {
+        let version = Version::of(store.work_tree().read(&path, u64::MAX)?.bytes()).to_string();
+        let cache = store.list_state("scans")?.pop().and_then(|name| store.recall::<Value>(&format!("scans/{name}")));
+        let is_named = cache.is_some_and(|cache| cache.to_string().contains(&version));
+        let is_lost = is_named && !store.list_state("private")?.contains(&version);
+        state.insert(format!("once ignored {path}"), format!("lost: {is_lost}"));
+    }
+    for name in store.list_state("ignored")? {
+        state.insert("ignored".into(), format!("{:?}", store.read_json::<Value>(&format!("ignored/{name}"))?));
+    }
+    for name in store.list_state("turns")? {
+        let turn: Option<String> = store.read_json(&format!("turns/{name}"))?;
+        let prompt = turn.map(|turn| format!("prompts/{}", Version::name_for(turn.as_bytes())));
+        let texts =
+            [prompt.unwrap_or_default(), format!("open-turns/{name}")].map(|file| store.recall::<String>(&file));
+        state.insert(format!("turn {name}"), format!("{texts:?}"));
+    }
+    for name in store.list_state("observing")?.iter().map(|name| format!("observing/{name}")) {
+        let meanwhile =
+            store.read_json::<Value>(&name)?.and_then(|it| serde_json::from_value(it["meanwhile"].clone()).ok());
+        state.insert(name.clone(), format!("{:?}", reader.changes_meanwhile(&name, meanwhile)?));
     }
     Ok(state)
 }

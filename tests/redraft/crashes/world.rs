@@ -113,7 +113,7 @@ impl World {
     pub fn interrupted(&self) -> Vec<Machine> {
         let machines = (0..self.events.len()).map(|count| self.start.after(&self.events[..count]));
         let is_open =
-            |image: Image| image.iter().any(|(path, node)| path.ends_with("/journal") && node.1.starts_with(b"+"));
+            |image: Image| image.iter().any(|(path, node)| path.contains("/journal-") && node.1.starts_with(b"+"));
         machines.filter(|machine| is_open(machine.image())).collect()
     }
 }

@@ -40,12 +40,13 @@ fn dying_at(repo: &Repo, folder: &str, file: &'static str) -> Session {
     options.open(repo.path(folder)).unwrap().session("s").unwrap()
 }
 
-/// Every file that docs/format.md lists must be there, apart from those that mean nothing once their process has gone.
+/// Every file that docs/format.md lists must be there, apart from those that take a running process, a race or a long session.
 fn check_coverage(repo: &Repo) {
     let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/format.md")).unwrap();
     let table = manual.split("## Files").nth(1).unwrap().split("\n## ").next().unwrap();
     let cells = table.lines().filter_map(|row| row.strip_prefix("| `")?.split("` |").next());
-    for name in cells.filter(|cell| !cell.starts_with("previews")).flat_map(|cell| cell.split("`, `")) {
+    let is_due = |name: &&str| !["previews", "rescued", "writes"].iter().any(|rare| name.starts_with(rare));
+    for name in cells.flat_map(|cell| cell.split("`, `")).filter(is_due) {
         let pattern = name.split(['<', '>', '[', ']']).step_by(2).collect::<Vec<_>>().join("*").replace("*tree*", "*");
         shell(repo, &format!("ls -d .git/redraft/{pattern}"));
     }

@@ -16,7 +16,7 @@ rm -rf ../other ../origin.git .git/FETCH_HEAD
 
 echo landed | redraft create landed.txt
 redraft squash -m Land --request-id land
-echo dropped | redraft --session reused create dropped.txt
+echo '{"file_path": "dropped.txt", "file_contents": "dropped"}' | redraft --session reused call create_file
 redraft --session reused undo
 redraft --session reused session drop
 redraft session start reused

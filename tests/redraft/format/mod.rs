@@ -28,7 +28,7 @@ fn a_newer_format_is_refused_wherever_it_is_found() {
         let session = repo.session();
         session.replace("a.txt", "one", "1").unwrap();
         upgrade(&repo);
-        let state = || (repo.state(), repo.text(".git/redraft/journal"));
+        let state = || (repo.state(), ["", "-0", "-1"].map(|slot| repo.text(&format!(".git/redraft/journal{slot}"))));
         let before = state();
         for error in [session.replace("a.txt", "two", "2"), session.undo(Undo::new())].map(Result::unwrap_err) {
             assert_eq!((error.code(), error.hint()), (Code::Corrupt, "Upgrade Redraft."), "{error}");

@@ -1,4 +1,4 @@
-//! Opens what format 1 stored. `make.sh` shows how it came about.
+//! Opens what each format stored. `make.sh` shows how that came about.
 
 use std::{
     fs,
@@ -73,9 +73,8 @@ fn still_says(now: &Value, then: &Value) -> bool {
     }
 }
 
-#[test]
-fn every_session_and_step_reads_as_it_did() {
-    let repo = unpack(1);
+fn every_session_and_step_reads_as_it_did(format: u32) {
+    let repo = unpack(format);
     let answers: Vec<(Vec<String>, Value)> = serde_json::from_str(&repo.text(ANSWERS)).unwrap();
     assert!(answers.len() > 50);
     for (words, then) in answers {
@@ -86,9 +85,8 @@ fn every_session_and_step_reads_as_it_did() {
     shell(&repo, "redraft doctor");
 }
 
-#[test]
-fn a_crashed_step_and_a_pending_command_are_finished_and_all_is_undone() {
-    let (repo, expected) = (unpack(1), Repo::plain());
+fn a_crashed_step_and_a_pending_command_are_finished_and_all_is_undone(format: u32) {
+    let (repo, expected) = (unpack(format), Repo::plain());
     assert!(repo.text("a.txt").contains('9') && !repo.path("b.txt").exists(), "the last step is half applied");
     shell(&repo, "redraft --session s status");
     assert_eq!(repo.text("b.txt"), "bee\n");
@@ -107,17 +105,15 @@ fn a_crashed_step_and_a_pending_command_are_finished_and_all_is_undone() {
     assert_eq!(repo.files(), expected.files());
 }
 
-#[test]
-fn a_crashed_squash_is_finished() {
-    let repo = unpack(1);
+fn a_crashed_squash_is_finished(format: u32) {
+    let repo = unpack(format);
     let printed =
         shell(&repo, "cd ../landing; test -e .git/index.lock; redraft doctor >&2; git status -s; git show :a.txt");
     assert_eq!(printed, TEN_LINES.replace("one", "1"));
 }
 
-#[test]
-fn receipts_and_views_still_count() {
-    let repo = unpack(1);
+fn receipts_and_views_still_count(format: u32) {
+    let repo = unpack(format);
     shell(&repo, "redraft --session s status");
     let before = repo.state();
     let repeat = |words: &str| repo.json(&words.split(' ').collect::<Vec<_>>(), "").1;
@@ -134,9 +130,8 @@ fn receipts_and_views_still_count() {
     assert_eq!(repo.json(&["--session", "s", "call", "full_file_rewrite"], rewrite).1["error"]["code"], "stale");
 }
 
-#[test]
-fn what_was_private_stays_out_of_git_and_the_rest_lands() {
-    let repo = unpack(1);
+fn what_was_private_stays_out_of_git_and_the_rest_lands(format: u32) {
+    let repo = unpack(format);
     assert_eq!(repo.json(&["--session", "s", "read", "plain.txt"], "").1["error"]["rule"], "secret");
     shell(&repo, "redraft --session s checkpoint");
     for private in ["KEY=old", &token(), "ignored\n", "denied\n"] {
@@ -146,3 +141,27 @@ fn what_was_private_stays_out_of_git_and_the_rest_lands() {
     shell(&repo, "redraft --session theirs squash; redraft --session apart squash");
     assert_eq!(repo.git(&["show", "main:apart.txt", "main:theirs.txt"]), "apart\ntheirs\n");
 }
+
+macro_rules! in_every_format {
+    ($($check:ident),*) => {
+        $(mod $check {
+            #[test]
+            fn format_1() {
+                super::$check(1);
+            }
+
+            #[test]
+            fn format_2() {
+                super::$check(2);
+            }
+        })*
+    };
+}
+
+in_every_format!(
+    every_session_and_step_reads_as_it_did,
+    a_crashed_step_and_a_pending_command_are_finished_and_all_is_undone,
+    a_crashed_squash_is_finished,
+    receipts_and_views_still_count,
+    what_was_private_stays_out_of_git_and_the_rest_lands
+);

@@ -34,7 +34,7 @@ fn sources(place: PathBuf) -> String {
 
 #[test]
 fn every_error_code_is_listed() {
-    let (source, listed) = (sources(path("crates/redraft/src/error.rs")), first_column("docs/results.md"));
+    let (source, listed) = (sources(path("crates/redraft/src/base/error.rs")), first_column("docs/results.md"));
     let codes: Vec<_> = source.lines().filter_map(|line| line.strip_suffix("\",")?.split_once(" = \"")).collect();
     assert!(codes.len() > 20);
     for (_, code) in codes {

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{is_installed, project};
+use super::project;
+use crate::support::is_installed;
 use crate::support::{Repo, TEN_LINES};
 
 /// A project in which the filter `hide` stands in for encryption.
@@ -157,8 +158,8 @@ fn untouched_and_ignored_files_are_never_read() {
 #[test]
 fn another_users_filters_are_never_skipped_in_silence() {
     let repo = with_cipher();
-    // Only root can give a repository away.
-    if repo.script("chown -R 12345 . 2>/dev/null && echo given || true").is_empty() {
+    let is_given_away = !repo.script("chown -R 12345 . 2>/dev/null && echo given || true").is_empty();
+    if !crate::support::can_run(is_given_away, "root, to give a repository away") {
         return;
     }
     let (_, result) = repo.json(&["create", "vault/b.txt"], "plain words");

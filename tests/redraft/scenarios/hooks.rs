@@ -1,6 +1,7 @@
 //! Commit hooks and signing.
 
-use super::{is_installed, project};
+use super::project;
+use crate::support::is_installed;
 
 #[test]
 fn hooks_run_once_in_gits_order_and_only_for_a_squash() {

@@ -65,10 +65,7 @@ pub(super) const REFTABLE: &str = "--ref-format=reftable";
 
 pub(super) fn git_has_reftable() -> bool {
     let found = Repo::plain().command("git").args(["init", REFTABLE]).output().unwrap().status.success();
-    if !found {
-        eprintln!("skipped: reftable needs Git 2.45");
-    }
-    found
+    crate::support::can_run(found, "Git 2.45, for reftable")
 }
 
 #[test]

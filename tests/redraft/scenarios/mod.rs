@@ -80,13 +80,3 @@ fn project(options: &[&str]) -> Repo {
     repo.commit("Start");
     repo
 }
-
-/// Whether a test that needs `program` can run.
-fn is_installed(program: &str) -> bool {
-    let found = std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|dir| dir.join(program).is_file());
-    assert!(found || std::env::var_os("REDRAFT_CI").is_none_or(|value| value != "1"), "{program} is missing");
-    if !found {
-        eprintln!("skipped: {program} is missing");
-    }
-    found
-}

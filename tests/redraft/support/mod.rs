@@ -1,5 +1,6 @@
 //! A scratch repository in a sealed environment.
 
+pub mod disk;
 pub mod provider;
 
 use std::{
@@ -24,6 +25,22 @@ pub fn token() -> String {
 #[track_caller]
 pub fn code<T>(result: redraft::Result<T>) -> Code {
     result.err().expect("the call should have failed").code()
+}
+
+/// Whether a test that `needs` something can run. In CI none may be skipped.
+#[track_caller]
+pub fn can_run(is_met: bool, needs: &str) -> bool {
+    if !is_met {
+        assert!(std::env::var_os("REDRAFT_CI").is_none(), "this test needs {needs}");
+        // Not `eprintln`, whose output a test that passes does not show.
+        let _ = writeln!(std::io::stderr(), "skipped: a test needs {needs}");
+    }
+    is_met
+}
+
+pub fn is_installed(program: &str) -> bool {
+    let found = std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|dir| dir.join(program).is_file());
+    can_run(found, program)
 }
 
 /// Does `work` as an observed step.

@@ -103,9 +103,8 @@ fn the_setting_asks_about_removals_or_all_changes_and_nothing_is_merged_twice() 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_person_at_a_terminal_is_asked_and_a_program_is_not() {
-    if std::process::Command::new("script").arg("--version").output().is_err() {
-        assert!(std::env::var_os("REDRAFT_CI").is_none(), "`script` is missing");
-        return eprintln!("skipped: `script`, from util-linux, is missing");
+    if !crate::support::is_installed("script") {
+        return;
     }
     let edit = format!("e\n{}\n", file("plain"));
     for (command, typed, is_asked, made) in [

@@ -57,7 +57,7 @@ fn a_page_gets_a_url_and_its_pdf_is_an_undoable_step() {
         (bare.with_pages(Arc::new(Printer)), json!({"file_path": "out/r.html", "file_contents": "<p>"}));
     let said =
         |tools: &Toolbox, tool| tools.call(tool, page.clone()).unwrap().output["output"].as_str().unwrap().to_owned();
-    assert!(said(&bare, "create_file").contains("start `redraft preview`"));
+    assert!(said(&bare, "create_file").contains("No preview is running"));
     assert!(
         said(&tools, "full_file_rewrite")
             .ends_with("\nHTML file preview available at: http://localhost:8080/out/r.html")

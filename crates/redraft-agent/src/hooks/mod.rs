@@ -19,6 +19,8 @@ use redraft::{
 };
 use serde_json::Value;
 
+use crate::hints::for_model;
+
 /// The exit status that stops a tool call.
 pub const BLOCK: u8 = 2;
 /// The exit status that shows an error and stops nothing. [`BLOCK`] would erase a prompt, or keep the agent running.
@@ -52,7 +54,7 @@ fn deny(harness: Harness, error: &Error) -> HookReply {
             "A hook cannot ask for approval in {title}. The user can make the change by hand, or list the path in \
              redraft.toml under paths.not_secret or paths.allow."
         ),
-        _ => error.hint().into(),
+        _ => for_model(error.clone()).hint().into(),
     };
     HookReply::Deny(format!("Redraft stopped this call: {}. {hint}", error.message()))
 }
@@ -133,13 +135,12 @@ impl<'a> Hook<'a> {
             return Ok(HookReply::Quiet);
         }
         let warnings = self.finish_all()?;
-        observe::start_turn(&self.session, &prompt)?;
-        observe::mark_turn(&self.session, Some(&key))?;
+        observe::start_turn(&self.session, &key, &prompt)?;
         Ok(self.notify(warnings))
     }
 
     fn stop(&self) -> Result<HookReply> {
-        observe::mark_turn(&self.session, None)?;
+        observe::end_turn(&self.session)?;
         Ok(self.notify(self.finish_all()?))
     }
 

@@ -3,12 +3,15 @@
 use std::sync::{Arc, Mutex};
 
 use blake3::Hash;
-use redraft::{Error, Result};
+use redraft::{
+    Error, Result,
+    unstable::{self, Subject},
+};
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
 
 use super::{Server, recent::lock};
-use crate::{Decision, call::failure_text};
+use crate::{ApprovalRequest, Decision, call::failure_text, hints::for_model};
 
 /// A call as the client sent it.
 pub struct Call {
@@ -27,8 +30,8 @@ impl Call {
 
 pub enum Attempt {
     Done(CallToolResult),
-    /// Nothing was written. This is why the user must be asked.
-    Sensitive(String),
+    /// Nothing was written. The user must be asked about this.
+    Sensitive(ApprovalRequest),
 }
 
 /// Whose word a sensitive call goes by.
@@ -36,14 +39,14 @@ pub enum Attempt {
 pub enum Approval {
     /// There is nobody to ask.
     Unavailable,
-    /// The user has agreed to this call for these reasons, if any.
-    Given(Vec<String>),
+    /// The user has agreed to this call as far as it is about these subjects.
+    Given(Vec<Subject>),
 }
 
 impl Approval {
-    pub fn and(self, reason: String) -> Self {
+    pub fn and(self, request: ApprovalRequest) -> Self {
         match self {
-            Self::Given(earlier) => Self::Given([earlier, vec![reason]].concat()),
+            Self::Given(earlier) => Self::Given([earlier, request.subjects].concat()),
             Self::Unavailable => self,
         }
     }
@@ -57,20 +60,25 @@ impl Server {
         let session = (self.open_session)(scope.session.as_deref())?;
         let session = scope.request_id.iter().fold(session, |session, id| session.with_request_id(id));
         let session = scope.turn.iter().fold(session, |session, turn| session.with_turn(turn));
-        let mut toolbox = self.toolbox.with_session(&session);
+        let mut toolbox = self.toolbox.clone();
         let unapproved = Arc::new(Mutex::new(None));
         if !matches!(approval, Approval::Unavailable) {
             let unapproved = unapproved.clone();
             toolbox = toolbox.with_approver(move |request| {
-                if matches!(&approval, Approval::Given(reasons) if reasons.contains(&request.reason)) {
+                if matches!(&approval, Approval::Given(given) if request.subjects.iter().all(|it| given.contains(it))) {
                     return Decision::Allow;
                 }
-                *lock(&unapproved) = Some(request.reason.clone());
+                *lock(&unapproved) = Some(request.clone());
                 Decision::Deny
             });
         }
-        match toolbox.call(&call.tool, arguments.into()) {
-            Ok(reply) => Ok(Attempt::Done(success(reply.output, session.workspace().take_warnings()))),
+        match unstable::with_own_warnings(&session, |session| {
+            toolbox.with_session(session).call(&call.tool, arguments.into())
+        }) {
+            // The others are of calls that failed, or of the tidying in a pause.
+            Ok((reply, own)) => {
+                Ok(Attempt::Done(success(reply.output, [session.workspace().take_warnings(), own].concat())))
+            }
             Err(error) => lock(&unapproved).take().map(Attempt::Sensitive).ok_or(error),
         }
     }
@@ -88,6 +96,7 @@ fn success(output: Value, warnings: Vec<String>) -> CallToolResult {
 
 /// A tool error, which the model gets to see, as opposed to a protocol error.
 pub fn failure(error: &Error) -> CallToolResult {
+    let error = &for_model(error.clone());
     let mut result = CallToolResult::error(vec![ContentBlock::text(failure_text(error))]);
     result.structured_content = Some(json!({"error": error}));
     result

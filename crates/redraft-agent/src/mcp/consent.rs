@@ -16,6 +16,7 @@ use super::{
     call::{Approval, Call},
     recent::Recent,
 };
+use crate::ApprovalRequest;
 
 const QUESTION: &str = "approval";
 const PATIENCE: Duration = Duration::from_secs(60 * 60);
@@ -40,19 +41,19 @@ pub async fn elicit(
     context: &RequestContext<RoleServer>,
     call: &Call,
     earlier: Approval,
-    reason: String,
+    request: ApprovalRequest,
 ) -> Result<Approval> {
-    let answer = context.ct.run_until_cancelled(context.peer.elicit::<Form>(message(call, &reason))).await;
+    let answer = context.ct.run_until_cancelled(context.peer.elicit::<Form>(message(call, &request.reason))).await;
     match answer {
-        Some(Ok(Some(Form { approve: true }))) if !context.ct.is_cancelled() => Ok(earlier.and(reason)),
-        _ => Err(declined(&reason)),
+        Some(Ok(Some(Form { approve: true }))) if !context.ct.is_cancelled() => Ok(earlier.and(request)),
+        _ => Err(declined(&request.reason)),
     }
 }
 
 struct Question {
     call: Hash,
     earlier: Approval,
-    reason: String,
+    request: ApprovalRequest,
     asked: Instant,
 }
 
@@ -62,12 +63,12 @@ pub struct Questions(Recent<String, Question>);
 
 impl Questions {
     /// The result that has the client ask, and send the call again with the answer.
-    pub fn ask(&self, call: &Call, earlier: Approval, reason: String) -> Result<InputRequiredResult> {
+    pub fn ask(&self, call: &Call, earlier: Approval, request: ApprovalRequest) -> Result<InputRequiredResult> {
         let requested_schema = ElicitationSchema::from_type::<Form>().map_err(cannot_ask)?;
-        let message = message(call, &reason);
+        let message = message(call, &request.reason);
         let form = ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema };
         let ticket = random_token().map_err(cannot_ask)?;
-        self.0.insert(ticket.clone(), Question { call: call.digest(), earlier, reason, asked: Instant::now() });
+        self.0.insert(ticket.clone(), Question { call: call.digest(), earlier, request, asked: Instant::now() });
         let requests = [(QUESTION.into(), InputRequest::Elicitation(ElicitRequest::new(form)))];
         Ok(InputRequiredResult::new(Some(requests.into()), Some(ticket)))
     }
@@ -80,9 +81,9 @@ impl Questions {
             return Ok(Approval::Given(Vec::new()));
         };
         if answer["action"] == "accept" && Form::deserialize(&answer["content"]).is_ok_and(|form| form.approve) {
-            Ok(question.earlier.and(question.reason))
+            Ok(question.earlier.and(question.request))
         } else {
-            Err(declined(&question.reason))
+            Err(declined(&question.request.reason))
         }
     }
 }

@@ -42,10 +42,10 @@ impl Handler {
             let attempt = tokio::task::spawn_blocking(move || server.attempt(&sent, given));
             approval = match attempt.await.map_err(broken)?? {
                 Attempt::Done(result) => return Ok(result.into()),
-                Attempt::Sensitive(reason) if is_stateless => {
-                    return Ok(self.0.questions.ask(&call, approval, reason)?.into());
+                Attempt::Sensitive(asked) if is_stateless => {
+                    return Ok(self.0.questions.ask(&call, approval, asked)?.into());
                 }
-                Attempt::Sensitive(reason) => consent::elicit(&context, &call, approval, reason).await?,
+                Attempt::Sensitive(asked) => consent::elicit(&context, &call, approval, asked).await?,
             };
         }
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use redraft::{
     Result,
-    unstable::{self, Missing},
+    unstable::{self, Missing, Unit},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -95,7 +95,8 @@ fn view(context: &mut Context<'_>, path: &Path, range: Option<[i64; 2]>) -> Resu
             return Err(invalid("view_range is not a range of lines", "Give [first, last], from 1; last may be -1."));
         }
     };
-    ready(reading::numbered(context, path, first, limit, |next| format!("view_range=[{next}, -1]"))?)
+    let page = unstable::read_page(&mut context.transaction, path, Unit::Lines, first - 1, limit)?;
+    ready(reading::numbered(page, first, |next| format!("view_range=[{next}, -1]")))
 }
 
 #[derive(Deserialize, JsonSchema)]

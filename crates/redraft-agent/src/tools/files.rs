@@ -81,7 +81,7 @@ impl Arguments for ExportToPdf {
             return Err(invalid(format!("{name} is changed by this batch"), "Export it in a call after the batch."));
         }
         let pages = context.toolbox.pages.as_ref().ok_or_else(|| {
-            let hint = "Use `redraft call` or `redraft mcp`, or give the toolbox a printer with Toolbox::with_pages.";
+            let hint = "Tell the user: the program that offers these tools has to give them a printer.";
             Error::new(Code::InvalidInput, "these tools have no browser to print a PDF with", hint)
         })?;
         let (set, target) = (context.set, format!("downloads/{}.pdf", stem.replace('/', "_")));

@@ -67,11 +67,11 @@ impl Arguments for ReadTextFile {
         }
         let opts_in = self.secret_files && context.toolbox.is_direct && !unstable::is_approved(&context.session);
         if opts_in {
-            unstable::set_approval(transaction, Approval::All)?;
+            unstable::set_approval(transaction, Approval::All);
         }
         let page = unstable::read_page(transaction, path, Unit::Chars, self.offset, count);
         if opts_in {
-            unstable::set_approval(transaction, Approval::None)?;
+            unstable::set_approval(transaction, Approval::None);
         }
         ready(page?.text)
     }
@@ -207,14 +207,14 @@ impl Arguments for ApplyPatch {
         };
         let Err(error) = done else { return ready(format!("{verb} {}", absolute(context, &self.file_path)?)) };
         let conflict = match error.code() {
-            Code::AlreadyExists => Error::new(error.code(), error.message(), "Use update or append."),
-            Code::NoMatch => Error::new(error.code(), format!("{error} (0 matches)"), error.hint()),
+            Code::AlreadyExists => unstable::reworded(&error, error.message(), "Use update or append."),
+            Code::NoMatch => unstable::reworded(&error, &format!("{error} (0 matches)"), error.hint()),
             Code::AmbiguousMatch => {
-                Error::new(error.code(), error.message(), "Add neighbouring lines until it occurs once.")
+                unstable::reworded(&error, error.message(), "Add neighbouring lines until it occurs once.")
             }
             _ => return Err(error),
         };
-        start.rewind(transaction)?;
+        start.rewind(transaction);
         reject(context, conflict)
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use redraft::{
     LazyEdit, Result,
     report::Outcome,
-    unstable::{self, Missing},
+    unstable::{self, Missing, Unit},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -35,7 +35,7 @@ fn report_written(context: &mut Context<'_>, path: &Path) -> Result<Wording> {
     Ok(Box::new(move |outcome| {
         let preview = match pages.and_then(|pages| pages.url(&name)) {
             Some(url) => format!("HTML file preview available at: {url}"),
-            None => "To see this page in a browser, start `redraft preview`.".into(),
+            None => "No preview is running. The user can start Redraft's preview to see this page.".into(),
         };
         wrap(set, format!("{}\n{preview}", describe(set, outcome, &name)).into())
     }))
@@ -151,20 +151,14 @@ impl Arguments for ReadFile {
                 "Give file_path or file_paths, and a limit of at least 1.",
             ));
         }
-        let (mut pages, mut questions) = (Vec::new(), Vec::new());
-        for argument in &paths {
-            let (path, first) = (context.path(argument), self.offset.unwrap_or(1).max(1));
-            let limit = self.limit.unwrap_or(reading::DEFAULT_LINES);
-            let page = match reading::numbered(context, &path, first, limit, |next| format!("offset={next}")) {
-                Err(error) if unstable::question_in(&error).is_some() => {
-                    questions.push(error);
-                    continue;
-                }
-                read => read?,
-            };
-            pages.push(if paths.len() > 1 { format!("==> {} <==\n{page}", context.name(&path)?) } else { page });
+        let paths: Vec<_> = paths.iter().map(|argument| context.path(argument)).collect();
+        let (first, limit) = (self.offset.unwrap_or(1).max(1), self.limit.unwrap_or(reading::DEFAULT_LINES));
+        let read = unstable::read_pages(&mut context.transaction, &paths, Unit::Lines, first - 1, limit)?;
+        let mut pages = Vec::new();
+        for (path, page) in paths.iter().zip(read) {
+            let page = reading::numbered(page, first, |next| format!("offset={next}"));
+            pages.push(if paths.len() > 1 { format!("==> {} <==\n{page}", context.name(path)?) } else { page });
         }
-        unstable::one_question(questions).map_or(Ok(()), Err)?;
         ready(wrap(context.set, pages.join("\n").into()))
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use redraft::{
     Result,
-    unstable::{self, Page, Unit},
+    unstable::{self, Page},
 };
 
 use super::Context;
@@ -12,23 +12,19 @@ use super::Context;
 pub(super) const DEFAULT_LINES: usize = 2000;
 pub(super) const MAX_ENTRIES: usize = 1000;
 
-/// Up to `limit` numbered lines from line `first` on. `read_on` words the argument that starts at another line.
+/// A page of lines that starts at line `first`, numbered. `read_on` words the argument that starts at another line.
 pub(super) fn numbered(
-    context: &mut Context<'_>,
-    path: &Path,
+    Page { text, has_more, total_lines }: Page,
     first: usize,
-    limit: usize,
     read_on: fn(usize) -> String,
-) -> Result<String> {
-    let Page { text, has_more, total_lines } =
-        unstable::read_page(&mut context.transaction, path, Unit::Lines, first - 1, limit)?;
+) -> String {
     let number = |(index, line)| format!("{:>6}\t{line}\n", first + index);
     let mut page: String = text.lines().enumerate().map(number).collect();
     let next = first + text.lines().count();
     if has_more && !text.ends_with('\n') {
         page += "[This line is too long, and was cut.]\n";
     }
-    Ok(match total_lines {
+    match total_lines {
         Some(0) => "[The file is empty.]\n".into(),
         Some(total) if first > total => format!("[The file has only {total} lines.]\n"),
         None if text.is_empty() => format!("[The file has fewer than {first} lines.]\n"),
@@ -37,7 +33,7 @@ pub(super) fn numbered(
         }
         None if has_more => format!("{page}[There is more; read on with {}.]\n", read_on(next)),
         _ => page,
-    })
+    }
 }
 
 /// The paths in `dir`, `depth` levels down, a line each. A directory's ends in `/`.

@@ -9,12 +9,25 @@ class Error(Exception):
     """What to do next."""
     rule: str | None
     """The policy's rule that refused the request, if any."""
+    path: str | None
+    """The path that it is about, from the root. Where several are refused at once, it is the first."""
+    reason: str | None
+    """Either "is_a_directory" or "not_a_directory", where that is what is wrong."""
 
     __module__ = "redraft"
 
-    def __init__(self, code: str, message: str, hint: str, rule: str | None = None) -> None:
-        super().__init__(code, message, hint, rule)
-        self.code, self.message, self.hint, self.rule = code, message, hint, rule
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        hint: str,
+        rule: str | None = None,
+        path: str | None = None,
+        reason: str | None = None,
+    ) -> None:
+        super().__init__(code, message, hint, rule, path, reason)
+        self.code, self.message, self.hint = code, message, hint
+        self.rule, self.path, self.reason = rule, path, reason
 
     def __str__(self) -> str:
         return f"error[{self.code}]: {self.message}\nhint: {self.hint}"

@@ -6,15 +6,11 @@ mod pack;
 mod space;
 mod sweep;
 
-use std::{
-    fs::File,
-    path::Path,
-    time::{Duration, UNIX_EPOCH},
-};
+use std::{fs::File, time::Duration};
 
 use crate::{
-    Effect, Error, ErrorKind, Locked, RefMove, Result, SessionRecord, SessionState, Store, Update, error::Context,
-    layout::list_names, lock::Held, now, shadow_ref,
+    Effect, Error, ErrorKind, Locked, RefMove, Result, SessionRecord, SessionState, Store, Update, Warnings,
+    error::Context, layout::list_names, lock::Held, now, shadow_ref,
 };
 
 const DAY: i64 = 86_400;
@@ -38,6 +34,8 @@ pub struct Collection<'a> {
     pub waits: bool,
     /// Is told of each phase.
     pub progress: &'a dyn Fn(&str),
+    /// Takes what recovery has to report.
+    pub warnings: &'a Warnings,
 }
 
 /// What a collection did.
@@ -55,14 +53,16 @@ pub struct Tally {
 
 type Sessions = Vec<(String, SessionRecord)>;
 
-/// When a file was last written. If that is unknown, it counts as new.
-fn written(path: &Path) -> i64 {
-    let since =
-        path.symlink_metadata().and_then(|found| found.modified()).ok().map(|time| time.duration_since(UNIX_EPOCH));
-    since.and_then(|span| span.ok()?.as_secs().try_into().ok()).unwrap_or(i64::MAX)
-}
-
 impl Store {
+    /// When a file was last written, as it says itself. If that is unknown, it counts as new.
+    fn written(&self, name: &str) -> i64 {
+        let lines = self.recall_all::<serde_json::Value>(name).unwrap_or_default();
+        let items = lines.iter().flat_map(|line| line.as_array().map_or(std::slice::from_ref(line), Vec::as_slice));
+        // Format 1 stamped few files.
+        let modified = || self.modified(name).map_or(i64::MAX, |nanos| nanos / 1_000_000_000);
+        items.filter_map(|item| item["time"].as_i64()).max().unwrap_or_else(modified)
+    }
+
     fn sample(&self) -> usize {
         let objects = self.layout().common_dir.join("objects");
         SAMPLED.iter().map(|dir| list_names(&objects.join(dir)).map_or(0, |names| names.len())).sum()
@@ -70,7 +70,7 @@ impl Store {
 
     /// Whether a day has passed, or many loose objects have come, since the last collection. This is cheap.
     pub fn needs_collection(&self) -> bool {
-        let (last, left): (i64, usize) = self.recall(MARK).unwrap_or_else(|| (written(&self.state_path("lock")), 0));
+        let (last, left): (i64, usize) = self.recall(MARK).unwrap_or_else(|| (self.written("lock"), 0));
         self.has_state() && (now().saturating_sub(last) > DAY || self.sample() >= left.saturating_add(SAMPLE_GROWTH))
     }
 
@@ -105,12 +105,12 @@ impl Store {
         let cutoff = now() - i64::from(how.keep_days) * DAY;
         (how.progress)("Expiring closed sessions");
         let mut expired = Sessions::new();
-        let names = self.session_names(self.lock()?.git())?;
+        let names = self.session_names(self.lock(how.warnings)?.git())?;
         for names in names.chunks(SESSIONS_AT_ONCE) {
-            expired.extend(self.lock()?.expire(names, cutoff, how.dry_run)?);
+            expired.extend(self.lock(how.warnings)?.expire(names, cutoff, how.dry_run)?);
         }
         (how.progress)("Removing what no step needs");
-        self.lock()?.sweep(&expired, cutoff, how.dry_run, tally)?;
+        self.lock(how.warnings)?.sweep(&expired, cutoff, how.dry_run, tally)?;
         tally.expired = expired.into_iter().map(|(name, _)| name).collect();
         if let Err(error) = self.pack(how, tally) {
             tally.warnings.push(format!("packing was not finished, and nothing is lost: {error}"));
@@ -139,10 +139,12 @@ impl Locked<'_> {
                 update.move_ref(RefMove { name: shadow_ref(name), old, new: None, reason: None });
             }
             update.put_session(name, None)?;
+            update.retire_name(name);
             expired.push((name.clone(), record));
         }
         if !dry_run && !expired.is_empty() {
-            self.store().retire_names(&mut update, expired.iter().map(|(name, _)| name.as_str()))?;
+            self.copy_meanwhile(&mut update)?;
+            update.entries.trees = Some(self.store().layout().all_trees()?.iter().map(|tree| tree.tree_id()).collect());
             self.commit(update)?;
         }
         Ok(expired)

@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Collection, DAY, Tally, now, written};
+use super::{Collection, DAY, Tally, now};
 use crate::{ConfinedPath, Effect, Error, Git, Oid, Result, Store, layout::list_names};
 
 const STEM: &str = "redraft";
@@ -54,24 +54,24 @@ impl Store {
             self.write_pack(&git, &wanted)?;
             tally.packed = wanted.len();
             (how.progress)("Removing loose copies");
-            self.remove_loose(&git, &listed)?;
+            self.remove_loose(how, &git, &listed)?;
         }
         (how.progress)("Merging packs");
-        self.merge_packs(&git)?;
+        self.merge_packs(how, &git)?;
         // Git keeps what is waiting to be pruned in a pack with a list of times.
         let is_waiting =
             || list_names(&self.pack_dir()).is_ok_and(|names| names.iter().any(|name| name.ends_with(".mtimes")));
         if self.layout().is_plain_folder() && (!tally.expired.is_empty() || is_waiting()) {
             (how.progress)("Pruning");
             prune_own_repository(&git)?;
-            self.remove_twins()?;
+            self.remove_twins(how)?;
         }
         Ok(())
     }
 
     /// Git leaves an old pack in place if its new one has the same hash, though not the same name.
-    fn remove_twins(&self) -> Result<()> {
-        let _locked = self.lock()?;
+    fn remove_twins(&self, how: &Collection<'_>) -> Result<()> {
+        let _locked = self.lock(how.warnings)?;
         for (_, index) in self.own_indexes()? {
             let name = index.file_name().unwrap_or_default().to_string_lossy().replacen(STEM, "pack", 1);
             let twin = index.with_file_name(name);
@@ -103,11 +103,11 @@ impl Store {
         ["idx", "pack", "rev"].iter().try_for_each(|ending| self.remove(&index.with_extension(ending)))
     }
 
-    fn remove_loose(&self, git: &Git, objects: &HashSet<Oid>) -> Result<()> {
+    fn remove_loose(&self, how: &Collection<'_>, git: &Git, objects: &HashSet<Oid>) -> Result<()> {
         let paths: Vec<_> = objects.iter().map(|id| git.loose_path(*id)).collect();
         paths.iter().try_for_each(|path| self.remove(path))?;
         // An edit must not lose a directory between making it and linking into it.
-        let _locked = self.lock()?;
+        let _locked = self.lock(how.warnings)?;
         for dir in paths.iter().filter_map(|path| path.parent()).collect::<HashSet<&Path>>() {
             // Most are not empty.
             let _ = self.apply(Effect::RemoveDir(&ConfinedPath::trusted(dir)));
@@ -116,13 +116,14 @@ impl Store {
     }
 
     /// Merges the smaller packs, so that a large one is seldom written again.
-    fn merge_packs(&self, git: &Git) -> Result<()> {
+    fn merge_packs(&self, how: &Collection<'_>, git: &Git) -> Result<()> {
         // That index names packs, and whoever keeps it also merges them.
         if ["multi-pack-index", "multi-pack-index.d"].iter().any(|name| self.pack_dir().join(name).exists()) {
             return Ok(());
         }
         for file in self.own_pack_files()? {
-            if !file.with_extension("idx").exists() && written(&file) < now() - DAY {
+            let written = file.symlink_metadata().and_then(|found| found.modified()).map(crate::nanos_since_1970);
+            if !file.with_extension("idx").exists() && written.is_ok_and(|nanos| nanos / 1_000_000_000 < now() - DAY) {
                 self.remove(&file)?;
             }
         }
@@ -142,7 +143,7 @@ impl Store {
             merged.push(index);
         }
         let new = self.write_pack(git, &objects)?;
-        let _locked = self.lock()?;
+        let _locked = self.lock(how.warnings)?;
         for index in merged.iter().filter(|index| **index != new) {
             self.remove_pack(index)?;
         }

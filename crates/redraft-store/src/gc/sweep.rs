@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use bstr::ByteSlice;
 use serde::Deserialize;
 
-use super::{DAY, Sessions, Tally, now, written};
+use super::{DAY, Sessions, Tally, now};
 use crate::{
-    ConfinedPath, Effect, Error, Locked, Oid, Result, SessionRecord, SessionState, Snapshot, Step, Store, Version,
-    error::Context, saved::private_name, shadow_ref,
+    ConfinedPath, Effect, Error, Lifetime, Locked, Oid, Result, STATE_FILES, SessionRecord, SessionState, Snapshot,
+    Step, Store, Version, error::Context, saved::private_name, shadow_ref,
 };
 
 /// How long a request id is remembered.
@@ -40,7 +40,7 @@ impl Locked<'_> {
             Ok(private) => private,
             Err(error) => {
                 let cause = error.message.trim_end_matches("; nothing was changed");
-                tally.warnings.push(format!("all private data was kept, because {cause}; run `redraft doctor`"));
+                tally.warnings.push(format!("all private data was kept, because the store is damaged: {cause}"));
                 return Ok(());
             }
         };
@@ -51,15 +51,19 @@ impl Locked<'_> {
         if !private.is_empty() {
             sweep.needless.extend(sweep.files_in("scans")?);
         }
-        // Logs go last, since they tell the next run whose the rest was.
-        sweep.needless.iter().rev().try_for_each(|name| store.remove(&store.state_path(name)))?;
-        for dir in sweep.files_in("seen")?.iter().filter(|dir| !sweep.is_staying(base_name(dir))) {
+        for path in sweep.needless.iter().rev().map(|name| store.state_path(name)) {
+            if !path.is_dir() {
+                store.remove(&path)?;
+            }
+        }
+        for dir in sweep.needless.iter().map(|name| store.state_path(name)).filter(|path| path.is_dir()) {
             // It stays if it is not empty.
-            let _ = store.apply(Effect::RemoveDir(&ConfinedPath::trusted(&store.state_path(dir))));
+            let _ = store.apply(Effect::RemoveDir(&ConfinedPath::trusted(&dir)));
         }
         if !private.is_empty() {
             // A power cut must not bring back anything that names a version which is gone.
-            store.sync(["journal", "scans", "requests", "observing", "steps"].map(|name| store.state_path(name)))?;
+            let folders = ["scans", "requests", "observing", "steps"].map(|name| store.state_path(name));
+            store.sync(folders.into_iter().chain(store.journal_files()))?;
         }
         private.iter().try_for_each(|version| store.remove(&store.state_path(&private_name(*version))))
     }
@@ -79,7 +83,7 @@ impl Sweep<'_> {
     }
 
     fn is_stale(&self, file: &str) -> bool {
-        written(&self.store.state_path(file)) < self.stale
+        self.store.written(file) < self.stale
     }
 
     fn survey(&mut self) -> Result<()> {
@@ -114,32 +118,25 @@ impl Sweep<'_> {
                 self.needless.push(file);
             }
         }
-        for file in [self.files_in("comments")?, self.files_in("refusals")?].concat() {
-            let id = base_name(&file);
-            let is_needless = match id.strip_prefix("before-") {
-                Some(name) => self.is_needless_note(name, &file),
-                None => !ids.contains(id) && (gone.contains(id) || self.is_stale(&file)),
-            };
-            self.needless.extend(is_needless.then_some(file));
+        for file in self.files_in("turns")?.iter().filter(|file| !self.is_needless_note(base_name(file), file)) {
+            turns.extend(store.recall::<String>(file).as_ref().map(prompt_of));
         }
-        for dir in self.files_in("seen")? {
-            let files = self.files_in(&dir)?.into_iter().filter(|file| self.is_needless_note(base_name(&dir), file));
-            self.needless.extend(files.collect::<Vec<_>>());
-        }
-        for file in self.files_in("turns")? {
-            if self.is_needless_note(base_name(&file), &file) {
-                self.needless.push(file);
-            } else {
-                turns.extend(store.recall::<String>(&file).as_ref().map(prompt_of));
-            }
-        }
-        for file in self.files_in("open-turns")? {
-            self.needless.extend(self.is_needless_note(base_name(&file), &file).then_some(file));
-        }
-        for file in self.files_in("prompts")? {
-            let hash = base_name(&file);
-            if !turns.contains(hash) && (gone_turns.contains(hash) || self.is_stale(&file)) {
-                self.needless.push(file);
+        let is_migrated = store.ledger()?.sequence > 0;
+        // The logs have been seen to, and the other lifetimes have surveys of their own.
+        let skipped = [Lifetime::Kept, Lifetime::Named, Lifetime::Request, Lifetime::Observation];
+        for row in STATE_FILES.iter().skip(1).filter(|row| !skipped.contains(&row.lifetime)) {
+            for file in store.files_of(row)? {
+                let owner = file[row.prefix.len()..].split('/').next().unwrap_or_default();
+                let is_needless = match row.lifetime {
+                    Lifetime::SessionId => !ids.contains(owner) && (gone.contains(owner) || self.is_stale(&file)),
+                    Lifetime::SessionName if store.state_path(&file).is_dir() => !self.is_staying(owner),
+                    Lifetime::SessionName => self.is_needless_note(owner, &file),
+                    Lifetime::Turn => !turns.contains(owner) && (gone_turns.contains(owner) || self.is_stale(&file)),
+                    Lifetime::Process => !store.is_held(&file)?,
+                    Lifetime::Format1 => is_migrated,
+                    Lifetime::Kept | Lifetime::Named | Lifetime::Request | Lifetime::Observation => false,
+                };
+                self.needless.extend(is_needless.then_some(file));
             }
         }
         // Two sessions that make the same edit in the same second have the same commit.
@@ -150,7 +147,7 @@ impl Sweep<'_> {
     /// Whether a file that is kept under a session's name is left from a session that is gone.
     fn is_needless_note(&self, session: &str, file: &str) -> bool {
         let closed = self.expired.iter().find(|(name, _)| name == session).and_then(|(_, record)| record.closed);
-        let is_from_then = |closed| written(&self.store.state_path(file)) <= closed;
+        let is_from_then = |closed| self.store.written(file) <= closed;
         !self.is_staying(session) && (closed.is_some_and(is_from_then) || self.is_stale(file))
     }
 
@@ -161,7 +158,7 @@ impl Sweep<'_> {
         }
         let oldest = now() - RECEIPT_DAYS * DAY;
         for file in self.files_in("requests")? {
-            let is_needless = written(&self.store.state_path(&file)) < oldest || {
+            let is_needless = self.store.written(&file) < oldest || {
                 let commit = self.store.read_json::<Receipt>(&file)?.and_then(|receipt| receipt.step?.commit);
                 commit.is_some_and(|commit| gone_commits.contains(&commit))
             };

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::{Error, ErrorKind, Git, Oid, Result, error::Context};
+use crate::{Error, ErrorKind, Git, Oid, Remedy, Result, error::Context};
 
 const PURPOSE: &str = "run this repository's commit hooks";
 const OUTPUT_KEPT: usize = 4000;
@@ -55,13 +55,16 @@ impl Hooks<'_> {
         self.run("prepare-commit-msg", Some(&index), &[&file, Path::new("message")])?;
         self.run("commit-msg", Some(&index), &[&file])?;
         if plumbing().args(["write-tree"]).run(b"")? != tree.to_string() {
-            let hint = "Make the hook's changes part of the session and squash again, or pass --no-verify.";
-            return Err(Error::new(ErrorKind::Hook, "a commit hook changed what was to be committed", hint));
+            let hint = "Make the hook's changes part of the session and squash again.";
+            return Err(Error::new(ErrorKind::Hook, "a commit hook changed what was to be committed", hint)
+                .with(Remedy::SkipHooks));
         }
         let message = std::fs::read(&file).doing("read the commit message")?;
         if message.trim().is_empty() {
-            let hint = "Mend the hook and squash again, or pass --no-verify.";
-            return Err(Error::new(ErrorKind::Hook, "a commit hook left the message empty", hint));
+            let hint = "Mend the hook and squash again.";
+            return Err(
+                Error::new(ErrorKind::Hook, "a commit hook left the message empty", hint).with(Remedy::SkipHooks)
+            );
         }
         Ok(message.to_str_lossy().into())
     }
@@ -83,10 +86,7 @@ impl Hooks<'_> {
         let said = output.stderr[output.stderr.len().saturating_sub(OUTPUT_KEPT)..].trim().to_str_lossy();
         let message =
             format!("the {name} hook refused ({}){}{said}", output.status, if said.is_empty() { "" } else { ":\n" });
-        Err(Error::new(
-            ErrorKind::Hook,
-            message,
-            "Mend what it reports and squash again, or pass --no-verify. The session is intact.",
-        ))
+        Err(Error::new(ErrorKind::Hook, message, "Mend what it reports and squash again. The session is intact.")
+            .with(Remedy::SkipHooks))
     }
 }

@@ -80,7 +80,8 @@ impl Git {
         self.repo.has_object(id.0)
     }
 
-    pub(crate) fn blob_size(&self, id: Oid) -> Option<u64> {
+    /// How many bytes a blob has, if it is there.
+    pub fn blob_size(&self, id: Oid) -> Option<u64> {
         self.repo.find_header(id.0).ok().map(|header| header.size())
     }
 

@@ -136,7 +136,8 @@ impl Mover<'_> {
         let lost_race = [Io::NotFound, Io::NotADirectory, Io::AlreadyExists, Io::Unsupported];
         match self.held_at(&path)? {
             Some(Node::Absent) => {
-                if !self.store.attempt(Effect::Insert(exit, &place), &lost_race)? && stat_of(&path)?.is_none() {
+                let is_back = self.store.attempt(Effect::Insert(exit, &place), &lost_race)?;
+                if !is_back && stat_of(&path)?.is_none() {
                     self.store.attempt(Effect::Rename(exit, &place), &lost_race)?;
                 }
             }
@@ -159,7 +160,7 @@ impl Mover<'_> {
             kept = exit.with_extension("rescued");
             self.store.apply(Effect::Rename(exit, &ConfinedPath::trusted(&kept)))?;
         }
-        self.store.notice(format!(
+        self.warnings.add(format!(
             "{} was saved twice while it was being replaced; the other save is in {}",
             item.path,
             kept.display()

@@ -5,7 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Change, DIR_MODE, Effect, Error, ErrorKind, Node, RepoPath, Result, Saved, Stat, Store, WorkTree};
+use crate::{
+    Change, DIR_MODE, Effect, Error, ErrorKind, Node, RepoPath, Result, Saved, Stat, Store, Warnings, WorkTree,
+};
 
 /// One path's move.
 pub(super) struct Move<'a> {
@@ -62,6 +64,7 @@ impl<'a> Move<'a> {
 pub(super) struct Mover<'a> {
     pub store: &'a Store,
     pub tree: WorkTree<'a>,
+    pub warnings: &'a Warnings,
     pub token: &'a str,
     /// Whether a path that someone else has written is an error, rather than left alone.
     pub strict: bool,

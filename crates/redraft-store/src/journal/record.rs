@@ -1,15 +1,9 @@
-//! The journal is one file that holds at most one record: what the update under way is going to do.
-
-use std::io::Read;
+//! What an update is going to do, as the journal holds it.
 
 use serde::{Deserialize, Serialize};
 
 use super::files::Move;
-use crate::{Change, Effect, Format, IndexChange, Oid, Result, Store, TreeId, Version, error::Context, state::to_json};
-
-/// A record starts with one of these. Flipping that byte closes it.
-const OPEN: u8 = b'+';
-const CLOSED: u8 = b'-';
+use crate::{Change, IndexChange, Oid, TreeId, Version};
 
 /// One ref's compare-and-swap.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,52 +56,5 @@ pub(super) struct Record {
 impl Record {
     pub fn moves(&self) -> impl Iterator<Item = Move<'_>> {
         self.changes.iter().enumerate().map(Move::forward)
-    }
-
-    fn encode(&self) -> Result<Vec<u8>> {
-        let json = to_json(self)?;
-        Ok(format!("{}{} {json}\n", char::from(OPEN), Version::of(json.as_bytes())).into_bytes())
-    }
-
-    /// `None` for a closed record, and for a torn one, whose update had not begun.
-    fn decode(bytes: &[u8]) -> Result<Option<Self>> {
-        let line = bytes.strip_prefix(&[OPEN]).and_then(|rest| rest.split(|&byte| byte == b'\n').next());
-        let parts = line.and_then(|line| str::from_utf8(line).ok()?.split_once(' '));
-        let Some((_, json)) = parts.filter(|(hash, json)| hash.parse() == Ok(Version::of(json.as_bytes()))) else {
-            return Ok(None);
-        };
-        let value: serde_json::Value = serde_json::from_str(json).or_corrupt("the journal")?;
-        Format::Journal
-            .check(value["format"].as_u64().and_then(|format| format.try_into().ok()).unwrap_or(u32::MAX))?;
-        serde_json::from_value(value).map(Some).or_corrupt("the journal")
-    }
-}
-
-/// The open record in `bytes`, if there is one, as it would be written.
-pub fn reencode(bytes: &[u8]) -> Option<Vec<u8>> {
-    Record::decode(bytes).ok()??.encode().ok()
-}
-
-impl Store {
-    pub(super) fn journal_path(&self) -> std::path::PathBuf {
-        self.state_path("journal")
-    }
-
-    pub(crate) fn has_open_record(&self) -> Result<bool> {
-        let Some(mut file) = self.open_file(&self.journal_path())? else { return Ok(false) };
-        let mut mark = [CLOSED];
-        Ok(file.read(&mut mark).doing("read the journal")? == 1 && mark == [OPEN])
-    }
-
-    pub(super) fn read_record(&self) -> Result<Option<Record>> {
-        Record::decode(&self.read_file(&self.journal_path())?.unwrap_or_default())
-    }
-
-    pub(super) fn write_record(&self, record: &Record) -> Result<()> {
-        self.apply(Effect::Write(&self.journal_path(), Some(0), &record.encode()?, 0o600))
-    }
-
-    pub(super) fn close_record(&self) -> Result<()> {
-        self.apply(Effect::Write(&self.journal_path(), Some(0), &[CLOSED], 0o600))
     }
 }

@@ -2,14 +2,16 @@
 
 use std::fmt;
 
-use super::{files::Progress, run::Run, staging::Staging};
+use super::{files::Progress, run::Run, slots::Mark, staging::Staging};
 use crate::{Git, Locked, Result};
 
 impl Locked<'_> {
     pub(crate) fn recover(&self) -> Result<()> {
         let store = self.store();
-        if store.has_open_record()? {
-            self.end_open_record().map_err(|mut error| {
+        let journal = store.journal()?;
+        if let Some(slot) = journal.open {
+            let _span = tracing::info_span!("recover").entered();
+            self.end_open_record(slot, journal.is_established).map_err(|mut error| {
                 error.message = format!("an interrupted change could not be recovered yet: {}", error.message);
                 error
             })?;
@@ -17,21 +19,21 @@ impl Locked<'_> {
         Staging::new(store).clear()
     }
 
-    fn end_open_record(&self) -> Result<()> {
+    fn end_open_record(&self, slot: &'static str, is_established: bool) -> Result<()> {
         let store = self.store();
-        let Some(mut record) = store.read_record()? else { return store.close_record() };
+        let Some(mut record) = store.read_record(slot)? else { return store.mark_record(slot, Mark::TakenBack) };
         let layout = store.layout().sibling(&record.tree)?;
         if layout.is_none() {
             // The work tree is gone, and its files and index with it.
             (record.changes, record.index) = (Vec::new(), None);
         }
         let git = Git::open(layout.as_ref().unwrap_or(store.layout()))?;
-        let mut run = Run::new(self, &git, &record);
+        let mut run = Run::new(self, &git, &record, slot);
         let committed = run.is_committed()?;
         if !committed && !run.is_staged()? {
-            return run.close();
+            return run.close(Mark::TakenBack);
         }
-        run.resume()?;
+        run.resume(is_established)?;
         if committed {
             return run.restage().and_then(|()| run.finish());
         }
@@ -45,7 +47,7 @@ impl Locked<'_> {
         if !run.abort(obstacle.shows_others_at_work())? {
             return run.finish();
         }
-        store.notice(format!("an interrupted change was taken back, because {obstacle}"));
+        self.warnings().add(format!("an interrupted change was taken back, because {obstacle}"));
         Ok(())
     }
 }

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use super::{
     files::{Move, Mover, Progress},
     record::Record,
+    slots::Mark,
     staging::Staging,
 };
-use crate::{ConfinedPath, Effect, Error, Git, Locked, Node, Result, Stat, Store};
+use crate::{ConfinedPath, Effect, Error, Git, Ledger, Locked, Node, Result, Stat, Store};
 
 pub(super) struct Run<'a> {
     locked: &'a Locked<'a>,
     pub git: &'a Git,
     pub record: &'a Record,
+    slot: &'static str,
     pub staging: Staging<'a>,
     moves: Vec<Move<'a>>,
     ref_locks: Vec<PathBuf>,
@@ -27,11 +29,12 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(locked: &'a Locked<'a>, git: &'a Git, record: &'a Record) -> Self {
+    pub fn new(locked: &'a Locked<'a>, git: &'a Git, record: &'a Record, slot: &'static str) -> Self {
         Self {
             locked,
             git,
             record,
+            slot,
             staging: Staging::new(locked.store()),
             moves: Vec::new(),
             ref_locks: Vec::new(),
@@ -52,6 +55,7 @@ impl<'a> Run<'a> {
         Mover {
             store: self.store(),
             tree: self.store().work_tree_of(self.git.layout()),
+            warnings: self.locked.warnings(),
             token: &self.record.token,
             strict,
             taken: Vec::new(),
@@ -76,8 +80,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Writes all that needs disk space, then the record, and syncs both at once.
-    /// Should a power cut keep the record but not the rest, the checksums in it tell.
+    /// Writes all that needs disk space.
     pub fn stage<'b>(&mut self, kept: impl Iterator<Item = &'b [u8]>, nodes: &[(Node, Option<Stat>)]) -> Result<()> {
         for ((staged, path), bytes) in self.kept().zip(kept) {
             let private = path.starts_with(self.store().layout().state_dir());
@@ -87,9 +90,17 @@ impl<'a> Run<'a> {
             let item = self.stage_move("new", Move { found: *found, ..item }, node)?;
             self.moves.push(item);
         }
-        self.stage_small_files()?;
-        self.store().write_record(self.record)?;
-        self.unsynced.extend([self.staging.dir(), self.store().journal_path()]);
+        self.stage_small_files()
+    }
+
+    /// Writes the record, and syncs it with all that is staged.
+    /// Should a power cut keep the record but not the rest, the checksums in it tell.
+    pub fn open(&mut self, ledger: Ledger, is_established: bool) -> Result<()> {
+        if !is_established {
+            self.unsynced.extend(self.store().establish_journal()?);
+        }
+        self.store().write_record(self.slot, ledger, self.record)?;
+        self.unsynced.extend([self.staging.dir(), self.store().state_path(self.slot)]);
         self.sync()
     }
 
@@ -108,10 +119,14 @@ impl<'a> Run<'a> {
     }
 
     /// Picks up after a crash. A killed writer's last effects are visible but may not be durable, so they are synced.
-    pub fn resume(&mut self) -> Result<()> {
+    pub fn resume(&mut self, is_established: bool) -> Result<()> {
+        if !is_established && self.record.format > 1 {
+            self.unsynced.extend(self.store().establish_journal()?);
+        }
         (self.began, self.recovering) = (true, true);
-        self.unsynced
-            .extend(self.kept().map(|(staged, _)| staged).chain([self.staging.dir(), self.store().journal_path()]));
+        self.unsynced.extend(
+            self.kept().map(|(staged, _)| staged).chain([self.staging.dir(), self.store().state_path(self.slot)]),
+        );
         // A step's files were checked before its ref moved, and a power cut may since have torn those that came out.
         if self.record.files_follow || !self.is_committed()? {
             self.tidy()?;
@@ -243,9 +258,9 @@ impl<'a> Run<'a> {
         self.release_index()?;
         // A step's record may stay open harmlessly, since only Redraft moves its ref. The user's branch moves on.
         if record.files_follow {
-            return self.close();
+            return self.close(Mark::Done);
         }
-        let _ = self.store().close_record().and_then(|()| self.staging.clear());
+        let _ = self.store().mark_record(self.slot, Mark::Done).and_then(|()| self.staging.clear());
         Ok(())
     }
 
@@ -275,12 +290,12 @@ impl<'a> Run<'a> {
         }
         self.release_ref_locks()?;
         self.release_index()?;
-        self.close().map(|()| true)
+        self.close(Mark::TakenBack).map(|()| true)
     }
 
-    pub fn close(&mut self) -> Result<()> {
-        self.store().close_record()?;
-        self.store().sync([self.store().journal_path()])?;
+    pub fn close(&mut self, mark: Mark) -> Result<()> {
+        self.store().mark_record(self.slot, mark)?;
+        self.store().sync([self.store().state_path(self.slot)])?;
         let _ = self.staging.clear();
         Ok(())
     }

@@ -128,7 +128,7 @@ impl<'a> Examiner<'a> {
         let Some(bytes) = node.content() else {
             return if tracked.is_absent() { Ok(None) } else { bare(State::Missing) };
         };
-        let (version, raw) = (Version::of(bytes), self.git.hash_blob(bytes)?);
+        let (version, raw) = (bytes.version(), self.git.hash_blob(bytes)?);
         // A filter that fails must not keep the file from being saved.
         let cleaned = (!tracked.is_absent())
             .then(|| self.filters.clean(path, &node, tracked).ok())

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use examine::{Examiner, Shared};
 pub use snapshot::{Entry, Skip, Snapshot, State, View};
 
-use crate::{Locked, RepoPath, Result, Store, Update, session::tree_file};
+use crate::{Locked, Reader, RepoPath, Result, Store, Update, session::tree_file};
 
 /// What a scan covers.
 pub struct Coverage<'a> {
@@ -34,21 +34,27 @@ impl Store {
     }
 
     /// The files and directories that one scan skipped as ignored and a later one did not.
-    pub fn once_ignored(&self) -> BTreeSet<RepoPath> {
-        self.recall(&self.once_ignored_file()).unwrap_or_default()
+    pub fn once_ignored(&self) -> Result<BTreeSet<RepoPath>> {
+        Ok(self.read_unless_torn(&self.once_ignored_file())?.unwrap_or_default())
     }
 
-    fn note_unignored(&self, last: &View, delta: &BTreeMap<RepoPath, Option<Entry>>) -> Result<()> {
-        let is_saved = |entry: &Entry| matches!(entry.state(), State::Dirty | State::Dir(_));
+    /// Records what is skipped as ignored now, and what was so at the last scan and no longer is.
+    fn record_ignored(&self, root: &RepoPath, last: &View, view: &View, update: &mut Update) -> Result<()> {
+        let file = format!("ignored/{}", self.layout().name_for(root));
+        let ignored = |view: &View| view.paths(|state, _| state == State::Skipped(Skip::Ignored));
+        let (recorded, now) = (self.read_json::<BTreeSet<RepoPath>>(&file)?, ignored(view)?);
+        if recorded.as_ref().map_or(!now.is_empty(), |recorded| *recorded != now) {
+            update.put_json(file, &now)?;
+        }
         let mut paths = BTreeSet::new();
-        for (path, _) in delta.iter().filter(|(_, entry)| entry.as_ref().is_some_and(is_saved)) {
-            if last.get(path)?.is_some_and(|old| old.state() == State::Skipped(Skip::Ignored)) {
-                paths.insert(path.clone());
-            }
+        // Format 1 knew them only from the cache.
+        for path in recorded.map_or_else(|| ignored(last), Ok)?.difference(&now) {
+            let is_there = view.get(path)?.is_some_and(|entry| !matches!(entry.state(), State::Clean | State::Missing));
+            paths.extend(is_there.then(|| path.clone()));
         }
         if !paths.is_empty() {
-            paths.extend(self.once_ignored().into_iter().filter(|path| self.work_tree().path(path).exists()));
-            self.remember(&self.once_ignored_file(), &paths);
+            paths.extend(self.once_ignored()?.into_iter().filter(|path| self.work_tree().path(path).exists()));
+            update.put_json(self.once_ignored_file(), &paths)?;
         }
         Ok(())
     }
@@ -57,11 +63,37 @@ impl Store {
 impl Locked<'_> {
     /// The state of everything below the root that Git does not ignore. All that it names is durably saved.
     pub fn scan(&self, coverage: &Coverage<'_>) -> Result<View> {
+        let (view, update, is_new) = self.survey(coverage)?;
+        if update.saves_anything() {
+            self.commit(update)?;
+        }
+        if is_new {
+            self.store().remember(&self.cache_file(coverage), &view.snapshot);
+        }
+        Ok(view)
+    }
+}
+
+impl Reader<'_> {
+    /// Like [`Locked::scan`], but what it would save is only [lent](Self::lend).
+    pub fn scan_dry(&self, coverage: &Coverage<'_>) -> Result<View> {
+        let (view, update, _) = self.survey(coverage)?;
+        self.lend(&update);
+        Ok(view)
+    }
+
+    fn cache_file(&self, coverage: &Coverage<'_>) -> String {
+        format!("scans/{}", self.store().layout().name_for(coverage.root))
+    }
+
+    /// The state, what must be stored for it, and whether the cache lacks it.
+    fn survey(&self, coverage: &Coverage<'_>) -> Result<(View, Update, bool)> {
+        let _span = tracing::debug_span!("scan").entered();
         let (store, git) = (self.store(), self.git());
-        let cache = format!("scans/{}", store.layout().name_for(coverage.root));
         // A cache that is lost, damaged or about a commit that is gone only costs time.
         let usable = |view: &View| git.tree_of(view.snapshot.head).is_ok();
-        let last = store.recall(&cache).and_then(|snapshot| self.view(snapshot).ok()).filter(usable);
+        let last =
+            store.recall(&self.cache_file(coverage)).and_then(|snapshot| self.view(snapshot).ok()).filter(usable);
         let index = last.is_none().then(|| git.index().ok()).flatten();
         let (last, head) = (last.unwrap_or_default(), git.head()?.commit);
 
@@ -70,25 +102,12 @@ impl Locked<'_> {
             moved.into_iter().map(|(path, ..)| path).filter(|path| path.below(coverage.root).is_some()).collect();
         let shared = Shared::new(store, coverage, git.tree_of(head)?, index.map(|index| index.into_file()));
         let delta = walk::walk(&shared, &last, &moved)?;
-        store.note_unignored(&last, &delta)?;
 
-        let (mut update, mut saves) = (Update::default(), false);
-        for bytes in shared.into_copies() {
-            update.save_private(&bytes);
-            saves = true;
-        }
-        let mut view = last.with(head, delta);
-        if let Some(table) = view.fold()? {
-            update.save_private(&table);
-            saves = true;
-        }
-        if saves {
-            self.commit(update)?;
-        }
-        if view.snapshot != last.snapshot {
-            store.remember(&cache, &view.snapshot);
-        }
-        Ok(view)
+        let (mut view, mut update) = (last.with(head, delta), Update::default());
+        store.record_ignored(coverage.root, &last, &view, &mut update)?;
+        shared.into_copies().iter().chain(&view.fold()?).for_each(|bytes| _ = update.save_private(bytes));
+        let is_new = view.snapshot != last.snapshot;
+        Ok((view, update, is_new))
     }
 
     /// The state of these files, ignored or not, and of their directories. Copies are added to `update`.

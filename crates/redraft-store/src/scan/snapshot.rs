@@ -9,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Blob, Bytes, Content, Error, Locked, Node, Oid, Privacy, RepoPath, Result, Saved, Stat, Version, error::Context,
+    Blob, Bytes, Content, Error, Node, Oid, Privacy, Reader, RepoPath, Result, Saved, Stat, Version, error::Context,
 };
 
 /// A snapshot with more entries of its own than this gets a new table.
@@ -163,7 +163,7 @@ pub struct View {
     pub(super) table: Arc<Table>,
 }
 
-impl Locked<'_> {
+impl Reader<'_> {
     /// Loads a snapshot's table.
     pub fn view(&self, snapshot: Snapshot) -> Result<View> {
         let Some(version) = snapshot.table else { return Ok(View { snapshot, table: Arc::default() }) };
@@ -206,7 +206,7 @@ impl View {
             rows.try_fold(Vec::new(), |bytes, row| postcard::to_extend(&row, bytes)).doing("encode a scan")?,
         );
         drop(rows);
-        (self.snapshot.table, self.table) = (Some(Version::of(&bytes)), Table::parse(bytes.clone())?.into());
+        (self.snapshot.table, self.table) = (Some(bytes.version()), Table::parse(bytes.clone())?.into());
         Ok(Some(bytes))
     }
 

@@ -29,8 +29,12 @@ pub enum Prompts {
 pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
     let workspace = session.workspace();
     let info = session.info()?.ok_or_else(|| {
-        let hint = "The first edit starts one. `redraft session list` shows those that exist.";
-        redraft::Error::new(redraft::Code::NotFound, "there is no such session to export", hint)
+        let error = redraft::Error::new(
+            redraft::Code::NotFound,
+            "there is no such session to export",
+            "The first edit starts one.",
+        );
+        unstable::with_remedy(error, unstable::Remedy::ListSessions)
     })?;
     // A fresh handle has no approval, whatever the caller's has.
     let session = workspace.session(&info.name)?.with_dry_run();

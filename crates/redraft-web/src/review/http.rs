@@ -16,7 +16,7 @@ use redraft::{Code, Error, Result, Workspace};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{actions::Order, document::Document, questions::Reader};
+use super::{actions::Order, document::Document, hints, questions::Reader};
 
 pub(super) fn router(workspace: &Workspace, token: &str, actor: &str) -> Router {
     let reader = Arc::new(Reader::new(workspace));
@@ -65,5 +65,6 @@ async fn answer<T: DeserializeOwned>(body: Bytes, work: impl FnOnce(T) -> Result
 
 fn reply(status: StatusCode, result: Result<Value>) -> Response {
     let headers = [(header::CONTENT_TYPE, "application/json"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
-    (status, headers, result.unwrap_or_else(|error| json!({"error": error})).to_string()).into_response()
+    (status, headers, result.unwrap_or_else(|error| json!({"error": hints::for_page(error)})).to_string())
+        .into_response()
 }

@@ -7,6 +7,7 @@ mod actions;
 mod document;
 mod export;
 mod file;
+mod hints;
 mod http;
 mod questions;
 mod words;

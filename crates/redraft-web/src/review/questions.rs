@@ -124,8 +124,8 @@ impl Reader {
 }
 
 fn no_session(name: &str) -> Error {
-    let hint = "The first edit starts one. `redraft session list` shows those that exist.";
-    Error::new(Code::NotFound, format!("there is no session called {name}"), hint)
+    let error = Error::new(Code::NotFound, format!("there is no session called {name}"), "The first edit starts one.");
+    unstable::with_remedy(error, unstable::Remedy::ListSessions)
 }
 
 pub(super) fn project(workspace: &Workspace) -> String {

@@ -4,22 +4,28 @@ mod approval;
 mod gate;
 mod operations;
 mod overlay;
+mod privacy;
+mod read;
 mod resolve;
 mod rules;
+mod shown;
+mod stale;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-pub use approval::{Approval, one_question};
-pub(crate) use gate::{FILE_BYTES, PolicyGate, READ_BYTES, secret_mark};
+pub(crate) use gate::{PolicyGate, secret_mark};
 pub(crate) use overlay::{Overlay, PlannedChange};
-use redraft_store::{RepoPath, Step, Version};
+pub(crate) use privacy::PrivacyJudge;
+pub(crate) use read::Sighting;
+use redraft_store::{RepoPath, Stat, Step, Version};
 pub(crate) use resolve::Links;
 pub(crate) use rules::Questions;
 
-use crate::{Code, Error, Result, Session};
+use crate::base::{Attempt, Call, Error, Result, repo::ShownPath};
 
 /// A change set in the making.
 pub(crate) struct Draft {
+    pub call: Call,
     pub gate: PolicyGate,
     pub files: Overlay,
     /// What the step is to say of itself.
@@ -39,17 +45,23 @@ pub(crate) struct ChangeSet {
     pub step: Step,
     pub warnings: Vec<String>,
     changes: Vec<PlannedChange>,
+    /// What the system said of each path when it was read.
+    stats: HashMap<RepoPath, Option<Stat>>,
     is_on_disk: bool,
 }
 
 impl ChangeSet {
     /// Changes that are already on disk. They are only recorded, so the policy has nothing to prevent.
     pub fn observed(gate: PolicyGate, step: Step, warnings: Vec<String>, changes: Vec<PlannedChange>) -> Self {
-        Self { gate, step, warnings, changes, is_on_disk: true }
+        Self { gate, step, warnings, changes, stats: HashMap::new(), is_on_disk: true }
     }
 
     pub fn is_on_disk(&self) -> bool {
         self.is_on_disk
+    }
+
+    pub fn stat(&self, path: &RepoPath) -> Option<Stat> {
+        *self.stats.get(path)?
     }
 
     pub fn changes(&self) -> &[PlannedChange] {
@@ -58,45 +70,64 @@ impl ChangeSet {
 }
 
 impl Draft {
-    pub fn new(session: &Session) -> Result<Self> {
-        Ok(Self::with(session, PolicyGate::load(session)?))
+    pub fn new(call: &Call) -> Result<Self> {
+        Ok(Self::with(call, PolicyGate::load(call)?))
     }
 
-    pub fn with(session: &Session, gate: PolicyGate) -> Self {
-        let files = Overlay::new(&session.workspace, session.workspace.store().layout().clone(), gate.limits());
-        let Session { tool, actor, turn, .. } = session.clone();
+    pub fn with(call: &Call, gate: PolicyGate) -> Self {
+        let files = Overlay::new(&call.repo, call.store().layout().clone(), gate.limits());
+        let (tool, actor, turn) = (call.tool.clone(), call.actor.clone(), call.turn.clone());
         let step = Step { tool, actor, turn, ..Step::default() };
         let (views, missing, warnings, denials) = Default::default();
-        Self { gate, files, step, views, missing, warnings, denials }
+        Self { call: call.clone(), gate, files, step, views, missing, warnings, denials }
     }
 
-    pub fn show(&self, key: &RepoPath) -> String {
-        self.gate.workspace().show(key)
+    pub fn show(&self, key: &RepoPath) -> ShownPath {
+        self.gate.repo().show(key)
     }
 
-    /// Plans `operation` to its end, so that a request for approval names all that the approval would cover.
-    pub fn asking_once(&mut self, operation: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    /// Like [`PolicyGate::asking`]. A draft that needs approval is of no further use.
+    pub fn asking<T>(&mut self, plan: impl FnOnce(&mut Self) -> Result<T>) -> Result<Attempt<T>> {
         self.gate.gather_questions();
-        let result = operation(self);
-        // Nobody is asked about what a rule would then deny.
-        self.gate.ask_once(result).map_err(|error| match self.denials.values().next() {
-            Some(denial) if error.code() == Code::ApprovalRequired => denial.clone(),
-            _ => error,
-        })
+        let result = plan(self);
+        match (self.gate.sum_up(result)?, self.denials.values().next()) {
+            // Nobody is asked about what a rule would then deny.
+            (Attempt::NeedsApproval(_), Some(denial)) => Err(denial.clone()),
+            (attempt, _) => Ok(attempt),
+        }
+    }
+
+    /// Like [`Self::asking`], for what plans no change. The draft stays usable, and its step does not count as approved.
+    pub fn looking<T>(&mut self, look: impl FnOnce(&mut Self) -> Result<T>) -> Result<Attempt<T>> {
+        let was_approved = self.gate.used_approval();
+        self.gate.gather_questions();
+        let result = look(self);
+        *self.gate.used_approval.get_mut() = was_approved;
+        self.gate.sum_up(result)
+    }
+
+    /// Whether planning again would come to the same.
+    pub fn is_current(&self) -> Result<bool> {
+        Ok(self.gate.is_current()? && self.files.is_current())
+    }
+
+    /// The refusal by a rule that no later edit has mended, if there is one.
+    pub fn check_denials(&self) -> Result<()> {
+        self.denials.values().next().cloned().map_or(Ok(()), Err)
     }
 
     pub fn finish(self) -> Result<ChangeSet> {
-        let Self { gate, files, mut step, mut warnings, denials, .. } = self;
-        denials.into_values().next().map_or(Ok(()), Err)?;
-        let changes = files.into_changes();
-        let tree = gate.workspace().store().work_tree();
+        self.check_denials()?;
+        let Self { gate, files, mut step, mut warnings, .. } = self;
+        let (stats, changes) = (files.stats(), files.into_changes());
+        let tree = gate.repo().store().work_tree();
         for change in changes.iter().filter(|change| change.before.content().and(change.after.content()).is_some()) {
             if tree.is_hard_linked(&change.path)? {
-                let path = gate.workspace().show(&change.path);
+                let path = gate.repo().show(&change.path);
                 warnings.push(format!("{path} was hard-linked; its other names keep the old content"));
             }
         }
         step.approved = gate.used_approval();
-        Ok(ChangeSet { gate, step, warnings, changes, is_on_disk: false })
+        Ok(ChangeSet { gate, step, warnings, changes, stats, is_on_disk: false })
     }
 }

@@ -3,11 +3,11 @@
 use std::path::{Path, is_separator};
 
 use redraft_policy::Access;
-use redraft_store::{Bytes, DIR_MODE, FILE_MODE, Kind, Node, Privacy, RepoPath, Version};
+use redraft_store::{Bytes, DIR_MODE, FILE_MODE, Kind, Node, Privacy, RepoPath};
 use redraft_text::{Document, TextError};
 
 use super::{Draft, Links};
-use crate::{Code, Error, Result, write::subject};
+use crate::base::{Code, Error, Reason, Remedy, Result, approval::Exposure};
 
 impl Draft {
     /// The resolved path of a file that is to be written, and what is there.
@@ -25,17 +25,25 @@ impl Draft {
     pub fn file_to_edit(&mut self, path: &Path) -> Result<(RepoPath, Bytes)> {
         match self.file_to_write(path)? {
             (key, Node::File(_, bytes)) => Ok((key, bytes)),
-            (key, _) => Err(Error::missing(self.show(&key))),
+            (key, _) => Err(self.not_found(&key)),
         }
     }
 
     pub fn is_a_directory(&self, key: &RepoPath) -> Error {
-        Error::invalid(format!("{} names a directory, not a file", self.show(key)), "Name a file in it.")
+        let path = self.show(key);
+        let error = Error::invalid(format!("{path} names a directory, not a file"), "Name a file in it.");
+        error.at(&path).because(Reason::IsADirectory)
     }
 
-    fn already_exists(&self, key: &RepoPath) -> Error {
-        let hint = "Edit or overwrite it instead, or choose another name.";
-        Error::new(Code::AlreadyExists, format!("{} already exists", self.show(key)), hint)
+    pub fn not_found(&self, key: &RepoPath) -> Error {
+        let error = Error::missing(&self.show(key));
+        if matches!(self.files.obstacle(key), Ok(Some(_))) { error.because(Reason::NotADirectory) } else { error }
+    }
+
+    pub fn already_exists(&self, key: &RepoPath) -> Error {
+        let (path, hint) = (self.show(key), "Edit or overwrite it instead, or choose another name.");
+        let error = Error::new(Code::AlreadyExists, format!("{path} already exists"), hint).at(&path);
+        if matches!(self.files.kind(key), Ok(Kind::Dir)) { error.because(Reason::IsADirectory) } else { error }
     }
 
     /// Gives a file new content, and keeps its mode.
@@ -44,9 +52,9 @@ impl Draft {
         let mode = if let Node::File(mode, _) = old { mode } else { FILE_MODE };
         self.files.put(key, Node::File(mode, content.clone()))?;
         let added = self.gate.new_credential(key, &content, || Ok(vec![old.bytes().into()]))?;
-        self.gate.check_credential(key, "would gain", added)?;
+        self.gate.check_credential(key, Exposure::Added, added)?;
         let disguised = added.is_none().then(|| self.gate.disguised_credential(key, old.bytes(), &content));
-        self.gate.check_credential(key, "would show most of", disguised.flatten())
+        self.gate.check_credential(key, Exposure::Disguised, disguised.flatten())
     }
 
     pub fn create(&mut self, path: &Path, content: Bytes) -> Result<()> {
@@ -66,36 +74,15 @@ impl Draft {
     ) -> Result<()> {
         let (key, old) = self.file_to_write(path)?;
         let content = content(self, &key, &old)?;
-        if let Some(&seen) = self.views.get(&key)
-            && old.content().is_some_and(|old| *old != content)
-        {
-            let original = self.files.original(&key)?;
-            self.check_version(&key, &original, seen)?;
+        if old.content().is_some_and(|old| *old != content) {
+            self.check_unchanged_since_seen(&key)?;
         }
         if self.missing.contains(&key) && self.files.original(&key)?.content().is_some_and(|old| *old != content) {
             let message = format!("{} has been created since it was found missing", self.show(&key));
-            return Err(Error::new(Code::Stale, message, "Read it, and make the change on what it holds now."));
+            return Err(Error::new(Code::Stale, message, "Read it, and make the change on what it holds now.")
+                .at(&self.show(&key)));
         }
         self.set_content(&key, content)
-    }
-
-    /// Like [`Self::check_version`], for a version that the caller gave as text.
-    pub fn require_version(&mut self, key: &RepoPath, version: &str) -> Result<()> {
-        let malformed =
-            |_| Error::invalid("that is not a file's version", "Pass the 64 hex digits that a read returned.");
-        let (expected, node) = (version.parse().map_err(malformed)?, self.files.get(key)?);
-        self.check_version(key, &node, expected)
-    }
-
-    pub fn check_version(&self, key: &RepoPath, node: &Node, expected: Version) -> Result<()> {
-        if node.content().is_some_and(|bytes| Version::of(bytes) == expected) {
-            return Ok(());
-        }
-        let happened = if node.is_absent() { "been deleted" } else { "changed" };
-        let message = format!("{} has {happened} since it was read", self.show(key));
-        let mut error = Error::new(Code::Stale, message, "Read it again, and make the change on what it holds now.");
-        error.0.expected = Some((key.clone(), expected));
-        Err(error)
     }
 
     /// Changes the text of an existing file.
@@ -106,7 +93,7 @@ impl Draft {
     ) -> Result<()> {
         let (key, old) = self.file_to_edit(path)?;
         let new = Document::decode(&old).and_then(|document| change(&document, self.gate.limits().file_bytes));
-        self.set_content(&key, new.map_err(|error| Error::text(self.show(&key), error))?.into())
+        self.set_content(&key, new.map_err(|error| Error::text(&self.show(&key), error))?.into())
     }
 
     pub fn set_mode(&mut self, path: &Path, mode: u32) -> Result<()> {
@@ -131,7 +118,7 @@ impl Draft {
     fn removable(&mut self, path: &Path) -> Result<RepoPath> {
         let key = self.resolve(path, Links::Keep, Access::Remove)?;
         match self.files.kind(&key)? {
-            Kind::Absent => Err(Error::missing(self.show(&key))),
+            Kind::Absent => Err(self.not_found(&key)),
             Kind::Dir => self.gate.check_removable(&key).map(|()| key),
             Kind::File | Kind::Link(_) => Ok(key),
         }
@@ -156,14 +143,15 @@ impl Draft {
     pub fn delete(&mut self, path: &Path, recursive: bool) -> Result<()> {
         let key = self.removable(path)?;
         if !recursive && self.files.kind(&key)? == Kind::Dir {
-            let hint = "Delete its files one by one, or use `redraft delete -r`.";
-            return Err(Error::invalid(format!("{} is a directory", self.show(&key)), hint));
+            let path = self.show(&key);
+            let error = Error::invalid(format!("{path} is a directory"), "Delete its files one by one.");
+            return Err(error.or(Remedy::DeleteAll).at(&path).because(Reason::IsADirectory));
         }
         if let Some(&seen) = self.views.get(&key) {
             let original = self.files.original(&key)?;
             original.content().map_or(Ok(()), |_| self.check_version(&key, &original, seen))?;
         }
-        self.step.subject = format!("Delete {}", subject::name(&key));
+        self.step.subject = format!("Delete {}", RepoPath::in_commit(&key));
         self.take(&key).map(drop)
     }
 
@@ -185,7 +173,7 @@ impl Draft {
             }
             self.files.put(&target, node)?;
         }
-        self.step.subject = format!("Move {} to {}", subject::name(&from), subject::name(&to));
+        self.step.subject = format!("Move {} to {}", RepoPath::in_commit(&from), RepoPath::in_commit(&to));
         Ok(())
     }
 }

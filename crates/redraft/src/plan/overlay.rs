@@ -1,13 +1,15 @@
 //! A work tree as it would be with some changes made.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
 use bstr::ByteSlice;
 use redraft_policy::{Limits, Violation};
-use redraft_store::{DIR_MODE, ErrorKind, Kind, Layout, Node, Privacy, RepoPath, WorkTree};
+use redraft_store::{DIR_MODE, ErrorKind, Kind, Layout, Node, Privacy, RepoPath, Stat, WorkTree};
 
-use super::FILE_BYTES;
-use crate::{Error, Result, Workspace};
+use crate::base::{Error, Repo, Result, policy::FILE_BYTES};
 
 /// One path's change.
 #[derive(Debug, Clone)]
@@ -20,7 +22,7 @@ pub(crate) struct PlannedChange {
 }
 
 pub(crate) struct Overlay {
-    workspace: Workspace,
+    repo: Repo,
     layout: Layout,
     limits: Limits,
     paths: BTreeMap<RepoPath, PlannedChange>,
@@ -28,12 +30,22 @@ pub(crate) struct Overlay {
     /// The size of all old and new contents.
     bytes: u64,
     files: u64,
+    found: Mutex<Findings>,
+}
+
+/// What the disk was first found to hold, wherever the plan looked.
+#[derive(Default)]
+struct Findings {
+    kinds: HashMap<RepoPath, Kind>,
+    /// Taken before the path was read.
+    stats: HashMap<RepoPath, Option<Stat>>,
+    children: HashMap<RepoPath, BTreeSet<RepoPath>>,
 }
 
 impl Overlay {
-    pub fn new(workspace: &Workspace, layout: Layout, limits: Limits) -> Self {
-        let (paths, touched) = Default::default();
-        Self { workspace: workspace.clone(), layout, limits, paths, touched, bytes: 0, files: 0 }
+    pub fn new(repo: &Repo, layout: Layout, limits: Limits) -> Self {
+        let (paths, touched, found) = Default::default();
+        Self { repo: repo.clone(), layout, limits, paths, touched, bytes: 0, files: 0, found }
     }
 
     /// Lifts the limits, which do not apply to putting back what was saved.
@@ -42,7 +54,33 @@ impl Overlay {
     }
 
     pub fn tree(&self) -> WorkTree<'_> {
-        self.workspace.store().work_tree_of(&self.layout)
+        self.repo.store().work_tree_of(&self.layout)
+    }
+
+    fn found(&self) -> MutexGuard<'_, Findings> {
+        self.found.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether the disk is as the plan found it. A write within one tick of the clock leaves a file's times as they
+    /// are, so one that is only relied on is read again. One that changes is checked as it is replaced.
+    pub fn is_current(&self) -> bool {
+        let (tree, found) = (self.tree(), self.found());
+        let has_children = |dir, known: &BTreeSet<RepoPath>| {
+            tree.children(dir).and_then(Iterator::collect).is_ok_and(|now: BTreeSet<_>| now == *known)
+        };
+        let mut relied_on = self.paths.values().filter(|slot| slot.before == slot.after);
+        found.kinds.iter().all(|(path, kind)| tree.kind(path).is_ok_and(|now| now == *kind))
+            && found.stats.iter().all(|(path, stat)| tree.stat(path).is_ok_and(|now| now == *stat))
+            && found.children.iter().all(|(dir, known)| has_children(dir, known))
+            && relied_on.all(|slot| tree.read(&slot.path, self.limits.file_bytes).is_ok_and(|now| now == slot.before))
+    }
+
+    pub fn stats(&self) -> HashMap<RepoPath, Option<Stat>> {
+        self.found().stats.clone()
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.paths.values().any(|slot| slot.before != slot.after)
     }
 
     /// Whether the disk has nothing at `path`, because a file or link stands where its directory is to be.
@@ -54,7 +92,11 @@ impl Overlay {
     pub fn kind(&self, path: &RepoPath) -> Result<Kind> {
         Ok(match self.paths.get(path).map(|slot| &slot.after) {
             None if self.is_new_ground(path) => Kind::Absent,
-            None => self.tree().kind(path)?,
+            None => {
+                let kind = self.tree().kind(path)?;
+                self.found().kinds.entry(path.clone()).or_insert_with(|| kind.clone());
+                kind
+            }
             Some(Node::Absent) => Kind::Absent,
             Some(Node::Dir(_)) => Kind::Dir,
             Some(Node::File(..)) => Kind::File,
@@ -67,6 +109,8 @@ impl Overlay {
         if let Some(slot) = self.paths.get(path) {
             return Ok(slot.after.clone());
         }
+        let stat = self.tree().stat(path)?;
+        self.found().stats.entry(path.clone()).or_insert(stat);
         match self.tree().read(path, limit) {
             Err(error) if error.kind == ErrorKind::TooLarge => {
                 self.check_limit(path, rule, limit, u64::MAX).and(Err(error.into()))
@@ -135,8 +179,10 @@ impl Overlay {
 
     fn make_parents(&mut self, path: &RepoPath) -> Result<()> {
         if let Some(file) = self.obstacle(path)? {
-            let message = format!("{} is not a directory", self.workspace.show(&file));
-            return Err(Error::invalid(message, "Choose another path, or move that file first."));
+            return Err(Error::not_a_directory(
+                &self.repo.show(&file),
+                "Choose another path, or move that file first.",
+            ));
         }
         for dir in path.parents() {
             if self.kind(&dir)? == Kind::Dir {
@@ -149,7 +195,7 @@ impl Overlay {
     }
 
     fn check_limit(&self, path: &RepoPath, rule: &'static str, limit: u64, size: u64) -> Result<()> {
-        Violation::limit(rule, limit, size).map_err(|refusal| Error::refused(self.workspace.show(path), refusal))
+        Violation::limit(rule, limit, size).map_err(|refusal| Error::refused_at(&self.repo.show(path), refusal))
     }
 
     /// What is in the directory `dir`, sorted.
@@ -158,6 +204,7 @@ impl Overlay {
         let mut children = BTreeSet::new();
         if on_disk {
             children = self.tree().children(dir)?.collect::<redraft_store::Result<_>>()?;
+            self.found().children.entry(dir.clone()).or_insert_with(|| children.clone());
         }
         let planned = self.paths.range(dir.join(b"\x01")..).map_while(|(path, slot)| Some((path.below(dir)?, slot)));
         for (_, slot) in planned.filter(|(rest, _)| !rest.contains(&b'/')) {

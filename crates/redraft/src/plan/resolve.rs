@@ -6,7 +6,7 @@ use redraft_policy::Access;
 use redraft_store::{Kind, Privacy, RepoPath, printable};
 
 use super::Draft;
-use crate::{Error, Result};
+use crate::base::{Error, Result};
 
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
@@ -26,11 +26,11 @@ impl Draft {
             let message = format!("a path must have 1 to {MAX_PATH_BYTES} bytes, and no NUL");
             return Err(Error::invalid(message, "Give a path relative to the workspace's root."));
         }
-        let workspace = self.gate.workspace();
-        let key = |path: &Path| RepoPath::new(&workspace.store().layout().top, path);
+        let repo = self.gate.repo();
+        let key = |path: &Path| RepoPath::new(&repo.store().layout().top, path);
         let parts =
             |path: &Path| path.components().rev().map(|part| PathBuf::from(part.as_os_str())).collect::<Vec<_>>();
-        let (mut reached, mut todo) = (workspace.root().to_owned(), parts(path));
+        let (mut reached, mut todo) = (repo.root().to_owned(), parts(path));
         let (mut aliases, mut followed) = (Vec::new(), 0);
         while let Some(part) = todo.pop() {
             match part.components().next() {

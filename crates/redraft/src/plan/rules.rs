@@ -3,7 +3,11 @@
 use redraft_store::{Node, Privacy, RepoPath, printable};
 
 use super::{Draft, PolicyGate};
-use crate::{Code, Error, Result, Rule, Verdict};
+use crate::base::{
+    Code, Error, Remedy, Result,
+    approval::Topic,
+    rule::{Rule, Verdict},
+};
 
 /// Whether a rule's question still has to be answered.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,17 +23,17 @@ impl PolicyGate {
     }
 
     fn rules(&self) -> impl Iterator<Item = &dyn Rule> {
-        self.workspace().0.options.rules.iter().map(|rule| &**rule)
+        self.repo().settings.rules.iter().map(|rule| &**rule)
     }
 
     pub(super) fn check_visible(&self, path: &RepoPath) -> Result<()> {
-        let workspace = self.workspace();
-        let names = || [path.clone()].into_iter().chain(path.parents()).map(|key| (workspace.name_of(&key), key));
+        let repo = self.repo();
+        let names = || [path.clone()].into_iter().chain(path.parents()).map(|key| (repo.name_of(&key), key));
         let is_named = |(name, key): &(String, RepoPath)| name != "." && (self.is_inside(key) || !self.is_inside(path));
         match self.rules().find(|rule| names().filter(is_named).any(|(name, _)| rule.hides(&name))) {
             Some(rule) => {
-                let subject = format!("{} is out of bounds", workspace.show(path));
-                Err(Error::by_rule(rule.name(), Code::Protected, subject, "Use another path."))
+                let subject = format!("{} is out of bounds", repo.show(path));
+                Err(Error::by_rule(rule.name(), Code::Protected, subject, "Use another path.").at(&repo.show(path)))
             }
             None => Ok(()),
         }
@@ -40,24 +44,33 @@ impl PolicyGate {
             return Ok(());
         }
         let privacy = self.is_secret(path)?.then_some(Privacy::Secret);
-        let file = self.open_diff(path, before.clone(), after.clone(), privacy);
+        let file = self.repo().open_diff(path, before.clone(), after.clone(), privacy);
         let mut asked = Vec::new();
         for rule in self.rules() {
-            let refusal = |code, verb, reason: String, hint| {
-                let subject = format!("{} {verb}: {}", self.workspace().show(path), printable(reason.as_bytes()));
-                Error::by_rule(rule.name(), code, subject, hint)
+            let refusal = |code, verb, reason: &str, hint| {
+                let subject = format!("{} {verb}: {}", self.repo().show(path), printable(reason.as_bytes()));
+                Error::by_rule(rule.name(), code, subject, hint).at(&self.repo().show(path))
             };
             match rule.judge(&file) {
                 Verdict::Ask(reason) if questions == Questions::Open => {
-                    asked.push(refusal(Code::ApprovalRequired, "needs approval", reason, "Ask the user to approve it."))
+                    let question = refusal(Code::ApprovalRequired, "needs approval", &reason, "").or(Remedy::Approve);
+                    asked.push((
+                        Topic::Rule { path: path.clone(), rule: rule.name().into(), finding: reason },
+                        question,
+                    ));
                 }
                 Verdict::Pass | Verdict::Ask(_) => {}
                 Verdict::Deny(reason) => {
-                    return Err(refusal(Code::Protected, "is refused", reason, "Change it so that it meets the rule."));
+                    return Err(refusal(
+                        Code::Protected,
+                        "is refused",
+                        &reason,
+                        "Change it so that it meets the rule.",
+                    ));
                 }
             }
         }
-        asked.into_iter().try_for_each(|question| self.ask_about_path(path, question))
+        asked.into_iter().try_for_each(|(topic, refusal)| self.ask(topic, refusal))
     }
 }
 

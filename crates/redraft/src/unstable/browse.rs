@@ -5,7 +5,10 @@ use std::{path::Path, time::SystemTime};
 use redraft_policy::Access;
 use redraft_store::Kind;
 
-use crate::{Code, Error, Result, Transaction, plan::Links};
+use crate::{
+    Code, Error, Result, Transaction,
+    plan::{Draft, Links},
+};
 
 /// What is at a path, with links followed.
 #[derive(Debug, Clone)]
@@ -22,10 +25,12 @@ pub struct Info {
 
 /// What is at `path`, if anything.
 pub fn info(transaction: &mut Transaction, path: &Path) -> Result<Option<Info>> {
-    let session = transaction.session().clone();
-    let draft = transaction.draft()?;
+    transaction.0.look(|draft| describe(draft, path))
+}
+
+fn describe(draft: &mut Draft, path: &Path) -> Result<Option<Info>> {
     let (key, _) = draft.locate(path, Links::Follow)?;
-    draft.gate.check_forbidden(&key, Access::Read).map_err(|error| session.explain(error))?;
+    draft.gate.check_forbidden(&key, Access::Read)?;
     if draft.files.kind(&key)? == Kind::Absent {
         return Ok(None);
     }
@@ -45,14 +50,16 @@ pub fn info(transaction: &mut Transaction, path: &Path) -> Result<Option<Info>> 
 /// The sorted names in a directory, each with whether it is a directory (a link is not). What the policy protects or
 /// denies is left out, and more than `limit` names are [`Code::TooLarge`].
 pub fn list(transaction: &mut Transaction, path: &Path, limit: usize) -> Result<Vec<(String, bool)>> {
-    let session = transaction.session().clone();
-    let draft = transaction.draft()?;
-    let dir = draft.resolve(path, Links::Follow, Access::Read).map_err(|error| session.explain(error))?;
+    transaction.0.look(|draft| entries(draft, path, limit))
+}
+
+fn entries(draft: &mut Draft, path: &Path, limit: usize) -> Result<Vec<(String, bool)>> {
+    let dir = draft.resolve(path, Links::Follow, Access::Read)?;
     let shown = draft.show(&dir);
     match draft.files.kind(&dir)? {
         Kind::Dir => {}
-        Kind::Absent => return Err(Error::missing(shown)),
-        _ => return Err(Error::invalid(format!("{shown} is not a directory"), "Read it as a file.")),
+        Kind::Absent => return Err(draft.not_found(&dir)),
+        _ => return Err(Error::not_a_directory(&shown, "Read it as a file.")),
     }
     let mut entries = Vec::new();
     for child in draft.files.children(&dir)? {
@@ -61,10 +68,25 @@ pub fn list(transaction: &mut Transaction, path: &Path, limit: usize) -> Result<
         }
         if entries.len() == limit {
             let message = format!("{shown} has more than {limit} entries");
-            return Err(Error::new(Code::TooLarge, message, "List a directory in it, or name a file directly."));
+            return Err(
+                Error::new(Code::TooLarge, message, "List a directory in it, or name a file directly.").at(&shown)
+            );
         }
         let name = child.bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         entries.push((String::from_utf8_lossy(name).into(), draft.files.kind(&child)? == Kind::Dir));
     }
     Ok(entries)
+}
+
+/// The name that results give to the file which `path` leads to.
+pub fn locate(transaction: &mut Transaction, path: &Path) -> Result<String> {
+    transaction.0.look(|draft| Ok(draft.call.repo.name_of(&draft.locate(path, Links::Follow)?.0)))
+}
+
+/// Whether `path` leads to a secret file, or through a link that is named as one.
+pub fn is_secret(transaction: &mut Transaction, path: &Path) -> Result<bool> {
+    transaction.0.look(|draft| {
+        let (key, aliases) = draft.locate(path, Links::Follow)?;
+        aliases.iter().try_fold(draft.gate.is_secret(&key)?, |found, alias| Ok(found || draft.gate.is_secret(alias)?))
+    })
 }

@@ -1,15 +1,16 @@
 //! Edits that only some tool sets have.
 
-use std::{ops::RangeInclusive, path::Path};
+use std::path::Path;
 
 use bstr::ByteSlice;
 use redraft_store::{Bytes, Kind, Node};
 use redraft_text::Document;
 
+use super::Approval;
 use crate::{
-    Code, Error, Outcome, Restore, Result, Session, Transaction,
+    Error, Result, Transaction,
+    ops::{edit::Position, patch},
     plan::{Draft, Links},
-    undo::Reversal,
 };
 
 /// `text` with the line ending of the first line of `body`, if there is one.
@@ -22,23 +23,23 @@ fn in_endings_of(body: &[u8], text: &str) -> String {
 
 /// Adds `text` to the end of a file, which is made if need be.
 pub fn append(transaction: &mut Transaction, path: &Path, text: &str) -> Result<()> {
-    let (owned, added) = (path.to_owned(), text.to_owned());
-    transaction.add(("append", &[path], &[text.as_bytes()]), move |draft| {
-        let (key, old) = draft.file_to_write(&owned)?;
+    let added = text.to_owned();
+    transaction.0.add_at(("append", path, &[text.as_bytes()]), move |draft, path| {
+        let (key, old) = draft.file_to_write(path)?;
         let new = Document::decode(old.bytes()).and_then(|document| {
             document.accept(added.as_bytes())?;
             Ok(document.encode([document.body(), in_endings_of(document.body(), &added).as_bytes()].concat()))
         });
-        draft.set_content(&key, new.map_err(|error| Error::text(draft.show(&key), error))?.into())
+        draft.set_content(&key, new.map_err(|error| Error::text(&draft.show(&key), error))?.into())
     })
 }
 
 /// Puts `text` on lines of its own after line `after`, which is 0 for the top.
 pub fn insert(transaction: &mut Transaction, path: &Path, after: usize, text: &str) -> Result<()> {
-    let (owned, added) = (path.to_owned(), text.to_owned());
-    transaction.add(("insert", &[path], &[&after.to_le_bytes(), text.as_bytes()]), move |draft| {
-        let (key, old) = draft.file_to_edit(&owned)?;
-        let refused = |error| Error::text(draft.show(&key), error);
+    let added = text.to_owned();
+    transaction.0.add_at(("insert", path, &[&after.to_le_bytes(), text.as_bytes()]), move |draft, path| {
+        let (key, old) = draft.file_to_edit(path)?;
+        let refused = |error| Error::text(&draft.show(&key), error);
         let document = Document::decode(&old).map_err(refused)?;
         document.accept(added.as_bytes()).map_err(refused)?;
         let body = document.body();
@@ -59,54 +60,23 @@ pub fn insert(transaction: &mut Transaction, path: &Path, after: usize, text: &s
 
 /// Like [`Transaction::delete_all`], but refuses what is not a directory.
 pub fn delete_dir(transaction: &mut Transaction, path: &Path) -> Result<()> {
-    let owned = path.to_owned();
-    transaction.add(("delete dir", &[path], &[]), move |draft| {
-        let key = draft.resolve(&owned, Links::Keep, redraft_policy::Access::Remove)?;
+    transaction.0.add_at(("delete dir", path, &[]), move |draft, path| {
+        let key = draft.resolve(path, Links::Keep, redraft_policy::Access::Remove)?;
         match draft.files.kind(&key)? {
-            Kind::Dir | Kind::Absent => draft.delete(&owned, true),
-            _ => Err(Error::invalid(format!("{} is not a directory", draft.show(&key)), "Remove it as a file.")),
+            Kind::Dir | Kind::Absent => draft.delete(path, true),
+            _ => Err(Error::not_a_directory(&draft.show(&key), "Remove it as a file.")),
         }
     })
 }
 
 /// Stores what `make` gives at `path`. It runs once, without the lock, and only if the policy lets `path` be written.
 pub fn generate(transaction: &mut Transaction, path: &Path, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
-    transaction.add_prepared(("generate", &[path], &[]), |_, draft| {
-        draft.file_to_write(path)?;
+    transaction.0.add_prepared(("generate", path, &[]), |_| {
         let (path, content) = (path.to_owned(), Bytes::new(make()?));
         Ok(move |draft: &mut Draft| {
             let (key, _) = draft.file_to_write(&path)?;
             draft.set_content(&key, content.clone())
         })
-    })
-}
-
-/// Takes back, in one file, the latest of the session's edits to it that still stands.
-pub fn undo_file(session: &Session, path: &Path) -> Result<Outcome> {
-    let draft = Draft::new(session)?;
-    let (key, _) = draft.locate(path, Links::Follow)?;
-    draft.gate.check_forbidden(&key, redraft_policy::Access::Restore)?;
-    let options = Restore::new().path(session.workspace.store().work_tree().path(&key));
-    let nothing = || {
-        let message = format!("the session has no edit of {} left to undo", draft.show(&key));
-        Error::new(Code::NothingToUndo, message, "Check the path, or edit the file.")
-    };
-    session.info()?.ok_or_else(nothing)?;
-    session.reverse(Reversal::File, &options, |locked, line| {
-        let mut taken_back = Vec::<RangeInclusive<u64>>::new();
-        for step in line.history(locked)? {
-            let step = step?;
-            let covers = step.only.is_empty() || step.only.iter().any(|only| key.below(only).is_some());
-            if !step.is_own() || !covers || taken_back.iter().any(|range| range.contains(&step.number)) {
-                continue;
-            }
-            if let Some(range) = step.reverses {
-                taken_back.push(range);
-            } else if step.changes.iter().any(|change| change.path == key) {
-                return Ok(step.number..=step.number);
-            }
-        }
-        Err(nothing())
     })
 }
 
@@ -121,15 +91,49 @@ pub enum Missing {
 
 /// Gives a file `text` as its whole content, in the encoding and line endings that it has.
 pub fn rewrite(transaction: &mut Transaction, path: &Path, text: &str, missing: Missing) -> Result<()> {
-    let (session, owned, content) = (transaction.session().clone(), path.to_owned(), text.to_owned());
-    transaction.add(("rewrite", &[path], &[text.as_bytes()]), move |draft| {
-        session.recall_view(draft, &owned)?;
-        draft.overwrite(&owned, |draft, key, old| match old {
-            Node::Absent if missing == Missing::Refuse => Err(Error::missing(draft.show(key))),
+    let content = text.to_owned();
+    transaction.0.add_at(("rewrite", path, &[text.as_bytes()]), move |draft, path| {
+        draft.overwrite(path, |draft, key, old| match old {
+            Node::Absent if missing == Missing::Refuse => Err(draft.not_found(key)),
             old => {
                 let rewritten = Document::decode(old.bytes()).and_then(|document| document.rewrite(&content));
-                Ok(rewritten.map_err(|error| Error::text(draft.show(key), error))?.into())
+                Ok(rewritten.map_err(|error| Error::text(&draft.show(key), error))?.into())
             }
         })
     })
+}
+
+/// Like [`Transaction::patch`], for a patch in any encoding that is given in the directory `dir`.
+pub fn patch_in(transaction: &mut Transaction, dir: &Path, bytes: &[u8]) -> Result<()> {
+    patch::add_any(&mut transaction.0, dir, bytes)
+}
+
+/// Applies a V4A patch, and lists its files as Codex does: those added (`A`), then modified (`M`), then deleted (`D`).
+pub fn apply_v4a(transaction: &mut Transaction, text: &str) -> Result<Vec<(char, String)>> {
+    patch::add_v4a(&mut transaction.0, text)
+}
+
+/// Sets what is approved of the reads and edits from here on. Those before keep what they had.
+pub fn set_approval(transaction: &mut Transaction, approval: Approval) {
+    transaction.0.set_approval(approval);
+}
+
+/// A point in a transaction, between two edits.
+pub struct Mark(Position);
+
+impl Mark {
+    /// The point that `transaction` has reached.
+    pub fn of(transaction: &Transaction) -> Self {
+        Self(transaction.0.position())
+    }
+
+    /// Whether no edit has been asked for since.
+    pub fn is_current(&self, transaction: &Transaction) -> bool {
+        self.0.count == transaction.0.count()
+    }
+
+    /// Forgets every edit since, failed or not.
+    pub fn rewind(&self, transaction: &mut Transaction) {
+        transaction.0.rewind(&self.0);
+    }
 }

@@ -7,8 +7,10 @@ use redraft_store::{Kind, RepoPath, Version};
 use redraft_text::{TextError, is_binary};
 
 use crate::{
-    Code, Error, Result, Session, Transaction,
-    plan::{Draft, Links, READ_BYTES},
+    Code, Error, Result, Transaction,
+    base::{approval::Exposure, policy::READ_BYTES},
+    history::views,
+    plan::{Draft, Links, Sighting},
 };
 
 /// A file up to this size is read whole, and a page of lines stops here.
@@ -84,10 +86,13 @@ impl Pager {
         self.after.len() < MARGIN_BYTES
     }
 
-    fn stream(&mut self, session: &Session, draft: &Draft, key: &RepoPath, size: u64) -> Result<()> {
-        let failed = |error| Error::new(Code::Io, format!("{} cannot be read: {error}", draft.show(key)), "Try again.");
+    fn stream(&mut self, draft: &Draft, key: &RepoPath, size: u64) -> Result<Option<Sighting>> {
+        let (path, stamp) = (draft.show(key), views::stamp(&draft.call)?);
+        let failed = |error: std::io::Error| {
+            Error::new(Code::Io, format!("{path} cannot be read: {error}"), "Try again.").at(&path).caused_by(error)
+        };
         // A larger file cannot be overwritten, so its version does not matter.
-        let may_be_written = session.tracks_views && size <= draft.gate.limits().file_bytes;
+        let may_be_written = draft.call.tracks_views && size <= draft.gate.limits().file_bytes;
         let open = || draft.files.tree().open(key);
         let version = if may_be_written { Some(Version::of_stream(open()?).map_err(failed)?) } else { None };
         let (mut file, mut decoder) = (open()?, encoding_rs::UTF_8.new_decoder());
@@ -98,7 +103,7 @@ impl Pager {
             let is_last = (&mut file).take(CHUNK_BYTES as u64).read_to_end(&mut bytes).map_err(failed)? == 0;
             let _ = decoder.decode_to_string(&bytes, &mut piece, is_last);
             if index == 0 && is_binary(piece.as_bytes()) {
-                return Err(Error::text(draft.show(key), TextError::Binary));
+                return Err(Error::text(&path, TextError::Binary));
             }
             if !self.feed(&piece) || is_last {
                 break;
@@ -106,18 +111,48 @@ impl Pager {
         }
         // The committed version may be as large as this one, so it is not consulted.
         let around = [&self.before, self.text.as_bytes(), &self.after].concat();
-        draft.gate.check_credential(key, "holds", draft.gate.new_credential(key, &around, || Ok(Vec::new()))?)?;
-        version.inspect(|_| session.remember_view(None, key, version));
-        Ok(())
+        draft.gate.check_credential(
+            key,
+            Exposure::Shown,
+            draft.gate.new_credential(key, &around, || Ok(Vec::new()))?,
+        )?;
+        Ok(version.map(|_| Sighting { path: key.clone(), version, stamp }))
     }
 }
 
 /// Up to `count` units of a file, after the first `skip`. A page of lines that would pass 4 MiB ends early, and one of
 /// characters that would pass `limits.read_bytes` is refused.
 pub fn read_page(transaction: &mut Transaction, path: &Path, unit: Unit, skip: usize, count: usize) -> Result<Page> {
-    let session = transaction.session().clone();
-    let draft = transaction.draft()?;
-    let key = draft.resolve(path, Links::Follow, Access::Read).map_err(|error| session.explain(error))?;
+    Ok(read_pages(transaction, &[path], unit, skip, count)?.pop().unwrap_or_default())
+}
+
+/// The same page of several files. If some need approval, one question names them all.
+pub fn read_pages(
+    transaction: &mut Transaction,
+    paths: &[impl AsRef<Path>],
+    unit: Unit,
+    skip: usize,
+    count: usize,
+) -> Result<Vec<Page>> {
+    let read = transaction.0.look(|draft| {
+        paths.iter().map(|path| page(draft, path.as_ref(), unit, skip, count)).collect::<Result<Vec<_>>>()
+    })?;
+    let shown = read.into_iter().map(|(page, sighting)| {
+        sighting.into_iter().for_each(|sighting| transaction.0.saw(sighting));
+        page
+    });
+    shown.collect()
+}
+
+/// Like [`Draft::read`], for a page.
+fn page(
+    draft: &mut Draft,
+    path: &Path,
+    unit: Unit,
+    skip: usize,
+    count: usize,
+) -> Result<(Result<Page>, Option<Sighting>)> {
+    let key = draft.resolve(path, Links::Follow, Access::Read)?;
     let limit = draft.gate.limits().read_bytes;
     let whole = limit.min(WHOLE_BYTES);
     let max_bytes = usize::try_from(if unit == Unit::Lines { whole } else { limit }).unwrap_or(usize::MAX);
@@ -125,13 +160,15 @@ pub fn read_page(transaction: &mut Transaction, path: &Path, unit: Unit, skip: u
     let mut pager = Pager { unit, skip, count, max_bytes, before, text, after, is_cut: false };
     let is_on_disk = draft.files.kind(&key)? == Kind::File && !draft.files.has_changed(&key);
     let size = if is_on_disk { draft.files.tree().metadata(&key)?.map_or(0, |found| found.len()) } else { 0 };
-    let total_lines = if size > whole {
-        pager.stream(&session, draft, &key, size).map_err(|error| session.explain(error))?;
-        None
+    let (total_lines, sighting) = if size > whole {
+        (None, pager.stream(draft, &key, size)?)
     } else {
-        let text = super::lossy_text(&transaction.read(path)?)?;
+        let (text, sighting) = match draft.read(path)? {
+            (Ok(contents), sighting) => (super::lossy_text(&contents)?, sighting),
+            (Err(missing), sighting) => return Ok((Err(missing), sighting)),
+        };
         pager.feed(&text);
-        Some(text.lines().count())
+        (Some(text.lines().count()), sighting)
     };
     if pager.is_cut && unit == Unit::Chars {
         return Err(super::too_large("the page", READ_BYTES, limit));
@@ -139,5 +176,5 @@ pub fn read_page(transaction: &mut Transaction, path: &Path, unit: Unit, skip: u
     if let Some(end) = pager.text.rfind('\n').filter(|_| pager.is_cut) {
         pager.text.truncate(end + 1);
     }
-    Ok(Page { text: pager.text, has_more: !pager.after.is_empty(), total_lines })
+    Ok((Ok(Page { text: pager.text, has_more: !pager.after.is_empty(), total_lines }), sighting))
 }

@@ -49,7 +49,7 @@ fn a_reply_that_writes_a_likely_placeholder_over_code_is_refused() {
 fn real_comments_are_written_and_a_reply_may_not_drop_them() {
     let edit = "~\n  read();\n  // Existing files keep the same name.\n  parse();\n~";
     assert_merges("f.js", STEPS, edit, &with(STEPS, "  parse", "  // Existing files keep the same name.\n  parse"));
-    assert!(verify("f.js", STEPS, edit, STEPS).is_err());
+    assert_refused(verify("f.js", STEPS, edit, STEPS), "lacks line 3 of the edit");
     assert_merges("f.js", STEPS, "~\n  read();\n  // parse();\n  close();\n~", &with(STEPS, "parse", "// parse"));
 }
 
@@ -61,7 +61,7 @@ fn a_new_return_above_the_old_body_replaces_it_only_on_a_reply() {
     assert_eq!(verify("io.py", LOAD, edit, replaced), Ok((replaced.to_owned(), Vec::new())));
     let dead = with(LOAD, "    with", "    return open(path).read()\n    with");
     assert_refused(verify("io.py", LOAD, edit, &dead), "never be reached");
-    assert!(verify("io.py", LOAD, edit, "def load(path):\n    return open(path).read()\n").is_err());
+    assert_refused(verify("io.py", LOAD, edit, "def load(path):\n    return open(path).read()\n"), "never be reached");
     assert_refused(merge("f.js", STEPS, "function f() {\n  throw new Error();\n~"), "never be reached");
 }
 
@@ -70,7 +70,7 @@ fn a_guarded_return_is_added_and_deletes_nothing() {
     let edit = "~\ndef load(path):\n    if not path:\n        return None\n~";
     assert_merges("io.py", LOAD, edit, &with(LOAD, "    with", "    if not path:\n        return None\n    with"));
     let cut = "def load(path):\n    if not path:\n        return None\n\n\ndef other():\n    return 1\n";
-    assert!(verify("io.py", LOAD, edit, cut).is_err());
+    assert_refused(verify("io.py", LOAD, edit, cut), "left out lines 2-4");
 }
 
 #[test]

@@ -58,8 +58,12 @@ fn a_leaked_marker_is_refused() {
 
 #[test]
 fn a_new_line_that_is_skipped_changed_or_moved_is_refused() {
-    for to in ["  Log(item);\n", "  Log(item);\n  Tally(item);\n", "  Count(item);\n  Log(item);\n"] {
-        assert!(damaged("  Log(item);\n  Count(item);\n", to).is_err(), "{to}");
+    for (to, cause) in [
+        ("  Log(item);\n", "lacks line 4 of the edit"),
+        ("  Log(item);\n  Tally(item);\n", "lacks line 4 of the edit"),
+        ("  Count(item);\n  Log(item);\n", "line 23 of the model's merge is in neither"),
+    ] {
+        assert_refused(damaged("  Log(item);\n  Count(item);\n", to), cause);
     }
 }
 
@@ -83,7 +87,7 @@ fn an_edit_applied_twice_is_refused() {
 #[test]
 fn a_block_put_far_from_its_context_is_refused() {
     let block = "  CheckWeight(item);\n  Log(item);\n  Count(item);\n  items_.push_back(item);\n  return sum;";
-    assert!(verify("shop.cc", SHOP, EDIT, &with(SHOP, "  return sum;", block)).is_err());
+    assert_refused(verify("shop.cc", SHOP, EDIT, &with(SHOP, "  return sum;", block)), "away from its context");
 }
 
 #[test]

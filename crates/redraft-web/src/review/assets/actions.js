@@ -13,7 +13,7 @@ export function refused(error, retry) {
   dialog(conflict ? "Conflict: nothing was changed" : "That could not be done", explanation(error), [
     retry &&
       conflict &&
-      error.hint.includes("--force") &&
+      error.can_force &&
       button("danger", "Save what is there and restore anyway", () => retry({ force: true })),
     retry && error.code === "approval_required" && button("danger", "Approve", () => retry({ approve: true })),
   ]);

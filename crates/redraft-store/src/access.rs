@@ -1,0 +1,148 @@
+//! The two ways into a store: a reader, which takes no lock and writes nothing, and the one writer.
+
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    fs::File,
+    ops::Deref,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    Bytes, Error, ErrorKind, Git, Result, Store, Version, Warnings,
+    error::{Context, optional},
+    lock::Held,
+};
+
+const LOCK_WAIT: Duration = Duration::from_secs(30);
+/// How long a reader waits for a session that is being started, closed or renamed.
+const RESHAPE_WAIT: Duration = Duration::from_secs(1);
+
+/// Reads history and saved versions. Both only grow, and what a ref names is complete before the ref moves.
+pub struct Reader<'a> {
+    store: &'a Store,
+    git: Git,
+    pub(crate) lent: RefCell<HashMap<Version, Bytes>>,
+    is_alone: bool,
+}
+
+/// Proof that the repository's one lock is held and that recovery has run.
+pub struct Locked<'a> {
+    reader: Reader<'a>,
+    warnings: Warnings,
+    _lock: Held,
+}
+
+impl Store {
+    /// Reads without the lock, after [settling](Self::settle).
+    pub fn read(&self, warnings: &Warnings) -> Result<Reader<'_>> {
+        self.settle(warnings)?;
+        self.reader(false)
+    }
+
+    fn reader(&self, is_alone: bool) -> Result<Reader<'_>> {
+        Ok(Reader { store: self, git: self.git()?, lent: RefCell::default(), is_alone })
+    }
+
+    /// Recovers if a crash has left a record open. It never waits, and only warns if it may not write.
+    pub fn settle(&self, warnings: &Warnings) -> Result<()> {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        if self.journal()?.open.is_none() {
+            return Ok(());
+        }
+        match self.open_lock() {
+            Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => {
+                if !self.is_held("lock")? && self.journal()?.open.is_some() {
+                    let cause = "an interrupted change cannot be recovered while the Git directory is read-only";
+                    warnings.add(format!("{cause}, so some of its files may be changed and others not"));
+                }
+                Ok(())
+            }
+            _ => self.try_lock(Duration::ZERO, warnings)?.map_or(Ok(()), |locked| locked.recover()),
+        }
+    }
+
+    /// Like [`Self::settle`], for a caller that goes on to write: it waits for the update under way.
+    pub fn await_update(&self, warnings: &Warnings) -> Result<()> {
+        if self.journal()?.open.is_some() { self.lock(warnings).map(drop) } else { Ok(()) }
+    }
+
+    /// Takes the lock and recovers. In a plain folder it first makes the repository.
+    pub fn lock(&self, warnings: &Warnings) -> Result<Locked<'_>> {
+        let locked = self.lock_without_recovery(warnings)?;
+        locked.recover()?;
+        Ok(locked)
+    }
+
+    /// The caller must recover before anything is written.
+    pub(crate) fn lock_without_recovery(&self, warnings: &Warnings) -> Result<Locked<'_>> {
+        let _span = tracing::debug_span!("lock").entered();
+        self.try_lock(LOCK_WAIT, warnings)?.ok_or_else(|| {
+            let message = format!("another Redraft process has held the lock for {} s", LOCK_WAIT.as_secs());
+            Error::new(ErrorKind::Busy, message, "Try again when it has finished, or stop it.")
+        })
+    }
+
+    fn open_lock(&self) -> std::io::Result<File> {
+        File::options().write(true).open(self.state_path("lock"))
+    }
+
+    fn try_lock(&self, patience: Duration, warnings: &Warnings) -> Result<Option<Locked<'_>>> {
+        let file = match optional(self.open_lock()).doing("open Redraft's lock")? {
+            Some(file) => file,
+            None => self.prepare().and_then(|()| self.open_lock().doing("open Redraft's lock"))?,
+        };
+        let Some(lock) = Held::wait(file, patience, "take Redraft's lock")? else { return Ok(None) };
+        if !self.has_repository() {
+            self.make_repository()?;
+        }
+        Ok(Some(Locked { reader: self.reader(true)?, warnings: warnings.clone(), _lock: lock }))
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// The store that it reads.
+    pub fn store(&self) -> &'a Store {
+        self.store
+    }
+
+    /// The repository. Objects written to it wait in memory for [`Locked::commit`].
+    pub fn git(&self) -> &Git {
+        &self.git
+    }
+
+    /// Whether it holds the lock, so that no other Redraft writes meanwhile.
+    pub fn is_alone(&self) -> bool {
+        self.is_alone
+    }
+
+    /// Runs `look` at a moment when no session is being moved: its ref and its record do not change at once.
+    pub fn steadily<T>(&self, look: impl Fn() -> T) -> Result<T> {
+        let start = Instant::now();
+        while !self.is_alone && start.elapsed() < RESHAPE_WAIT {
+            let before = self.store.journal()?;
+            if before.open.is_none() || before.reshaped != before.newest {
+                let found = look();
+                if self.store.journal()?.reshaped == before.reshaped {
+                    return Ok(found);
+                }
+            }
+            std::thread::sleep(Duration::from_micros(300));
+        }
+        Ok(look())
+    }
+}
+
+impl Locked<'_> {
+    pub(crate) fn warnings(&self) -> &Warnings {
+        &self.warnings
+    }
+}
+
+impl<'a> Deref for Locked<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Reader<'a> {
+        &self.reader
+    }
+}

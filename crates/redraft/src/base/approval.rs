@@ -1,0 +1,149 @@
+//! What has been approved, and who can be asked about the rest.
+
+use std::{
+    collections::HashSet,
+    fmt,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use redraft_store::{Oid, RepoPath};
+
+use super::{Error, Result, report::Flag, some_of};
+
+const REASONS_SHOWN: usize = 20;
+
+/// One thing that a yes covers. A person takes a while to answer, and their yes must not cover what turns up meanwhile.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Subject(pub(crate) Topic);
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Topic {
+    /// A path that this rule of the policy makes sensitive.
+    Path(RepoPath, &'static str),
+    /// A credential of this sort in a file.
+    Credential(RepoPath, Exposure, &'static str),
+    /// A change that the embedding program's rule of this name asks about, with what it found.
+    Rule { path: RepoPath, rule: String, finding: String },
+    /// A session's steps up to `tip`, landing these paths on a branch.
+    Landing { session: String, tip: Option<Oid>, branch: String, paths: Vec<String> },
+}
+
+/// What a request has to do with a credential.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Exposure {
+    Shown,
+    Added,
+    /// It would stay in view, but no longer be recognised.
+    Disguised,
+}
+
+/// Which sensitive requests may go ahead.
+#[derive(Debug, Clone, Default)]
+pub enum Approval {
+    /// None.
+    #[default]
+    None,
+    /// Those to which someone says yes. They are asked while no lock is held.
+    Asking(Arc<Asker>),
+    /// Any.
+    All,
+}
+
+/// Someone to ask, and what they have said yes to.
+pub struct Asker {
+    ask: Box<dyn Fn(&Question) -> Reply + Send + Sync>,
+    granted: Mutex<HashSet<Subject>>,
+}
+
+/// What an [`Asker`] says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reply {
+    /// The request is planned again, with this much approved.
+    Yes,
+    /// It is refused, and a reviewer can see that.
+    No,
+    /// It ends unanswered, since the caller is going to make another in its place.
+    Withdrawn,
+}
+
+/// All that one request needs approval for.
+pub struct Question {
+    subjects: Vec<Subject>,
+    flags: Vec<Flag>,
+    refusal: Error,
+    approval: Approval,
+}
+
+impl Approval {
+    /// Has `ask` decide.
+    pub fn asking(ask: impl Fn(&Question) -> Reply + Send + Sync + 'static) -> Self {
+        Self::Asking(Arc::new(Asker { ask: Box::new(ask), granted: Mutex::default() }))
+    }
+
+    pub(crate) fn covers(&self, subject: &Subject) -> bool {
+        match self {
+            Self::None => false,
+            Self::Asking(asker) => asker.granted().contains(subject),
+            Self::All => true,
+        }
+    }
+}
+
+impl Asker {
+    fn granted(&self) -> MutexGuard<'_, HashSet<Subject>> {
+        self.granted.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Asker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Asker").finish_non_exhaustive()
+    }
+}
+
+impl Question {
+    /// The refusals that approval would lift as one question, if there are any.
+    pub(crate) fn of(mut parts: Vec<(Subject, Error)>, approval: &Approval) -> Option<Self> {
+        let mut asked = HashSet::new();
+        parts.retain(|(subject, _)| asked.insert(subject.clone()));
+        // One that no rule raised is about the whole request.
+        parts.sort_by_key(|(_, refusal)| refusal.rule().is_some());
+        let (subjects, refusals): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+        let flag = |refusal: &Error| Some(Flag { path: refusal.path()?.into(), rule: refusal.rule()?.into() });
+        let refusal = refusals.first()?.clone().saying(some_of(&refusals, REASONS_SHOWN));
+        Some(Self { subjects, flags: refusals.iter().filter_map(flag).collect(), refusal, approval: approval.clone() })
+    }
+
+    /// What a yes would cover.
+    pub fn subjects(&self) -> &[Subject] {
+        &self.subjects
+    }
+
+    /// Each path that needs approval, with its rule.
+    pub fn flags(&self) -> &[Flag] {
+        &self.flags
+    }
+
+    /// Why, for a person. It holds no file's content.
+    pub fn reason(&self) -> &str {
+        self.refusal.message()
+    }
+
+    pub(crate) fn into_refusal(self) -> Error {
+        self.refusal
+    }
+
+    /// Asks whoever there is to ask. Without a yes, the request is refused.
+    pub(crate) fn put(self) -> Result<()> {
+        let Approval::Asking(asker) = &self.approval else { return Err(self.refusal) };
+        match (asker.ask)(&self) {
+            Reply::Yes => {
+                asker.granted().extend(self.subjects);
+                Ok(())
+            }
+            Reply::No => Err(self.refusal.in_context("not approved")),
+            // No rule has had the last word, so there is nothing for a reviewer to see.
+            Reply::Withdrawn => Err(Error::new(self.refusal.code(), self.reason(), "Send the request again.")),
+        }
+    }
+}

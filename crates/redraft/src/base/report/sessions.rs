@@ -1,0 +1,66 @@
+use serde::{Deserialize, Serialize};
+
+use super::Change;
+
+/// Whether a session still takes edits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SessionState {
+    /// It does.
+    Open,
+    /// Its work has landed.
+    Squashed,
+    /// It was closed without landing.
+    Dropped,
+    /// It was made in another clone, and can be reviewed and squashed here.
+    Fetched,
+}
+
+/// A session at a glance.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SessionInfo {
+    /// Its name. Stock Git knows its branch as `shadow/<name>`.
+    pub name: String,
+    /// Whether it still takes edits.
+    pub state: SessionState,
+    /// Whether edits in this work tree go to it unless they name another.
+    pub current: bool,
+    /// How many steps it has.
+    pub step_count: u64,
+    /// The commit that it forked from, unless HEAD was unborn.
+    pub base: Option<String>,
+    /// The branch that it started on, unless HEAD was detached.
+    pub branch: Option<String>,
+    /// When it began, in seconds since 1970.
+    pub started: i64,
+    /// The commit that its squash made.
+    pub landed: Option<String>,
+    /// The absolute path of its work tree, if it is [isolated](Session::start_isolated) and that still exists.
+    pub work_tree: Option<String>,
+}
+
+/// What a squash did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Landed {
+    /// The session's name.
+    pub session: String,
+    /// The branch.
+    pub branch: String,
+    /// The new commit. There is none after a dry run, or if there was nothing to land; the session then stays open.
+    pub commit: Option<String>,
+    /// The files that the commit changes.
+    pub changes: Vec<Change>,
+    /// Private files that the session changed, which never land.
+    pub private_left_out: Vec<String>,
+    /// Files that also hold other people's uncommitted changes, which did not land.
+    pub outside_left_out: Vec<String>,
+    /// What else the caller should know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// After a dry run, the lines that would land, as a patch. Bytes that are not UTF-8 are replaced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patch: Option<String>,
+}

@@ -1,0 +1,137 @@
+use redraft_store::{self as stored, Content};
+use serde::Serialize;
+
+use super::{Change, Merge, SessionInfo, drop_implied, merges, privacy_of};
+use crate::base::Repo;
+
+/// What made a step.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StepKind {
+    /// The session changed files.
+    Edit,
+    /// The content was found on disk; someone else wrote it.
+    Outside,
+    /// [`Session::undo`](crate::Session::undo).
+    Undo,
+    /// [`Session::redo`](crate::Session::redo).
+    Redo,
+    /// [`Session::rollback`](crate::Session::rollback).
+    Rollback,
+    /// [`Session::revert`](crate::Session::revert).
+    Revert,
+}
+
+/// One commit on a session's shadow branch.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// Its place in the session, from 1.
+    #[serde(rename = "step")]
+    pub number: u64,
+    /// Its commit.
+    pub commit: String,
+    /// Whether the session did it, as opposed to finding it on disk.
+    pub own: bool,
+    /// What made it.
+    pub kind: StepKind,
+    /// When, in seconds since 1970.
+    pub time: i64,
+    /// The commit's first line.
+    pub subject: String,
+    /// The command or tool.
+    pub tool: Option<String>,
+    /// Who called it.
+    pub actor: Option<String>,
+    /// The turn that it belongs to.
+    pub turn: Option<String>,
+    /// What its lazy edits were said to be for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
+    /// The command line that it observed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// Whether it needed approval, and had it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub approved: bool,
+    /// Whether a command or another tool made the change, and Redraft only saw it. It may hold what a person saved
+    /// meanwhile.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub observed: bool,
+    /// What the policy would have refused of an observed step. A squash judges those paths again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<Flag>,
+    /// How each lazy edit was merged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub merges: Vec<Merge>,
+    /// The paths that it changed.
+    pub changes: Vec<Change>,
+}
+
+/// A path, and the rule of the policy that objects to its change.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Flag {
+    /// Its path from the root.
+    pub path: String,
+    /// The rule, as [`Error::rule`](crate::Error::rule) names it.
+    pub rule: String,
+}
+
+/// A session and its net change.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// The session, unless it has not started.
+    pub info: Option<SessionInfo>,
+    /// The files of its net change.
+    pub changes: Vec<Change>,
+    /// Those of them in which someone has since altered the session's own lines.
+    pub entangled: Vec<String>,
+    /// How many requests the policy and the verifier have refused.
+    pub refusal_count: usize,
+    /// How many commands were not seen to end. The next checkpoint, undo or squash records what changed since.
+    pub unfinished_count: usize,
+}
+
+impl Repo {
+    pub(crate) fn flags(&self, flags: &[stored::Flag]) -> Vec<Flag> {
+        flags.iter().map(|flag| Flag { path: self.name_of(&flag.path), rule: flag.rule.clone() }).collect()
+    }
+
+    pub(crate) fn step(&self, step: stored::Step) -> Step {
+        let change = |change: &stored::Change| {
+            let version = change.after.content().and_then(Content::version);
+            self.change(&change.path, &change.before, &change.after, version, privacy_of(change))
+        };
+        let mut changes = step.changes.iter().map(change).collect();
+        drop_implied(&mut changes, |change| change);
+        Step {
+            number: step.number,
+            commit: step.commit.map(String::from).unwrap_or_default(),
+            own: step.is_own(),
+            kind: match step.kind {
+                stored::StepKind::Edit => StepKind::Edit,
+                stored::StepKind::Outside => StepKind::Outside,
+                stored::StepKind::Undo => StepKind::Undo,
+                stored::StepKind::Redo => StepKind::Redo,
+                stored::StepKind::Rollback => StepKind::Rollback,
+                stored::StepKind::Revert => StepKind::Revert,
+            },
+            merges: merges(&step),
+            time: step.time,
+            subject: step.subject,
+            tool: step.tool,
+            actor: step.actor,
+            turn: step.turn,
+            // One stored field holds either.
+            instructions: step.instructions.clone().filter(|_| !step.observed),
+            command: step.instructions.filter(|_| step.observed),
+            approved: step.approved,
+            observed: step.observed,
+            flags: self.flags(&step.flags),
+            changes,
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Looks at a session: its state, its steps and its diffs. None of this takes the lock.
+
+use redraft_store::{Node, Privacy};
+
+use super::observe::count_abandoned;
+use crate::{
+    base::{
+        Call, Code, Error, Result,
+        report::{Change, Diff, SessionInfo, Status, Step},
+    },
+    history::{find, refusals::refusals_of, require},
+    plan::PolicyGate,
+};
+
+pub(crate) fn info(call: &Call) -> Result<Option<SessionInfo>> {
+    find(call)?.map(|(reader, stored)| stored.info(reader.store(), reader.git())).transpose()
+}
+
+pub(crate) fn status(call: &Call) -> Result<Status> {
+    let (found, unfinished_count) = (find(call)?, count_abandoned(call)?);
+    let Some((reader, stored)) = found else {
+        return Ok(Status {
+            info: None,
+            changes: Vec::new(),
+            entangled: Vec::new(),
+            refusal_count: 0,
+            unfinished_count,
+        });
+    };
+    let files = stored.net_diff(&reader, &PolicyGate::load(call)?)?.files;
+    Ok(Status {
+        info: Some(stored.info(reader.store(), reader.git())?),
+        entangled: files.iter().filter(|file| file.entangled).map(|file| file.change.path.clone()).collect(),
+        changes: files.into_iter().map(|file| Change { version: None, ..file.change }).collect(),
+        unfinished_count,
+        refusal_count: refusals_of(call, &stored)?.len(),
+    })
+}
+
+pub(crate) fn log(call: &Call) -> Result<Vec<Step>> {
+    let Some((reader, stored)) = find(call)? else { return Ok(Vec::new()) };
+    Ok(stored.steps_after(&reader, 0)?.into_iter().map(|step| call.repo.step(step)).collect())
+}
+
+pub(crate) fn show(call: &Call, step: u64) -> Result<(Step, Diff)> {
+    let (reader, stored) = require(call)?;
+    stored.check_step(reader.git(), step)?;
+    let found = stored.history(&reader)?.find(|found| !found.as_ref().is_ok_and(|found| found.number != step));
+    let base =
+        || Error::new(Code::NotFound, "step 0 is the commit that the session started on", "See it with `git show`.");
+    let step = found.transpose()?.ok_or_else(base)?;
+    let diff = PolicyGate::load(call)?.diff_of_step(&reader, &step)?;
+    Ok((call.repo.step(step), diff))
+}
+
+pub(crate) fn diff(call: &Call) -> Result<Diff> {
+    find(call)?.map_or(Ok(Diff::default()), |(reader, stored)| stored.net_diff(&reader, &PolicyGate::load(call)?))
+}
+
+/// The difference between the commits of two steps, outside changes included and private versions not.
+pub(crate) fn diff_steps(call: &Call, from: u64, to: u64) -> Result<Diff> {
+    let ((reader, stored), gate) = (require(call)?, PolicyGate::load(call)?);
+    let git = reader.git();
+    stored.check_step(git, from.max(to))?;
+    let steps = stored.steps_after(&reader, from.min(to).saturating_sub(1))?;
+    let commit =
+        |number| steps.iter().find(|step| step.number == number).map_or(stored.record.base, |step| step.commit);
+    let mut files = Vec::new();
+    for (path, before, after) in git.compare(git.tree_of(commit(from))?, git.tree_of(commit(to))?)? {
+        let privacy = gate.is_secret_name(&path).then_some(Privacy::Secret);
+        let (before, after): (Node, Node) = (git.read_entry(&before)?, git.read_entry(&after)?);
+        files.push(gate.file_diff(&path, before, after, privacy));
+    }
+    Ok(Diff::new(files))
+}

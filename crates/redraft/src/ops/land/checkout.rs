@@ -1,0 +1,145 @@
+//! Has the index and the files follow a squash, where its branch is checked out.
+
+use redraft_store::{Blob, Change, Content, Filters, Git, IndexChange, Node, Privacy, Reader, Saved, Staged, Update};
+
+use super::{
+    conflict,
+    landing::{File, Landing},
+};
+use crate::{
+    base::{Code, Error, Result, repo::ShownPath},
+    history::{
+        StoredSession,
+        combine::{merge, merge_checked_out},
+        short_branch,
+    },
+    plan::{Overlay, PolicyGate},
+};
+
+/// The work tree, if any, that has `branch` checked out. A branch in the middle of a rebase or merge is refused.
+pub(super) fn find(reader: &Reader<'_>, branch: &str) -> Result<Option<Git>> {
+    let mut found = None;
+    for layout in reader.store().layout().all_trees()? {
+        let git = Git::open(&layout)?;
+        if let Some(operation) = git.operation_on(branch)? {
+            let message = format!("a {operation} of {} is under way in {}", short_branch(branch), layout.top.display());
+            return Err(Error::new(
+                Code::Conflict,
+                message,
+                format!("Finish or abort the {operation}, then squash again."),
+            ));
+        }
+        if found.is_none() && !git.is_bare() && git.head()?.branch.as_deref() == Some(branch) {
+            found = Some(git);
+        }
+    }
+    Ok(found)
+}
+
+pub(super) fn follow(
+    reader: &Reader<'_>,
+    gate: &PolicyGate,
+    git: &Git,
+    stored: &StoredSession,
+    landing: &Landing<'_>,
+    update: &mut Update,
+) -> Result<()> {
+    let (index, mut filters) = (git.index()?, git.filters()?);
+    let (mut entries, mut staged_conflicts) = (Vec::new(), Vec::new());
+    let mut checked_out = Vec::new();
+    for file in &landing.files {
+        let path = file.history.path;
+        let (before, sparse) = match index.get(path)? {
+            Staged::Entry(entry) => (entry, false),
+            Staged::Sparse(entry) => (entry, true),
+            Staged::Unmerged => (Blob::Dir(0), false),
+        };
+        match restage(reader, git, &mut filters, file, &before)? {
+            Some(after) if after == before => {}
+            Some(after) => entries.push(IndexChange { path: path.clone(), before, after, sparse }),
+            None => staged_conflicts.push(gate.repo().show(path)),
+        }
+        let is_hidden = sparse && git.layout().top.join(path.to_path()).symlink_metadata().is_err();
+        checked_out.extend((!is_hidden).then_some(file));
+    }
+    let hint = "Commit, resolve or unstage (`git restore --staged`) what is staged there, then squash again.";
+    conflict("what is staged overlaps the session's changes in", &staged_conflicts, hint)?;
+    update.follow_in_index(entries);
+    // The session's own work tree has had the changes all along.
+    if stored.live_tree(reader)?.as_ref() == Some(git.layout()) {
+        return Ok(());
+    }
+    update_files(gate, git, &mut filters, &checked_out, update)
+}
+
+/// What to stage so that the user's staged changes stay staged on top of the new commit.
+fn restage(
+    reader: &Reader<'_>,
+    git: &Git,
+    filters: &mut Filters<'_>,
+    file: &File<'_>,
+    staged: &Blob,
+) -> Result<Option<Blob>> {
+    if staged.is_dir() {
+        return Ok(None);
+    }
+    if *staged == file.before || *staged == file.after {
+        return Ok(Some(file.after.clone()));
+    }
+    let [before, ours, after] = [&file.before, staged, &file.after].map(|entry| git.read_entry(entry));
+    let (before, ours, after) = (before?, ours?, after?);
+    let mut merged = merge(&before, &ours, &after);
+    // The user may have staged the session's work halfway. That part is landing, in its later form.
+    let is_staged = |saved: &Saved| saved.content().and_then(Content::blob) == staged.content().copied();
+    if let (None, Some(earlier)) = (&merged, file.history.until(is_staged)) {
+        let path = file.history.path;
+        let checked_out = filters.smudge(path, &ours)?;
+        if let Some(theirs) = earlier.take_back(reader, filters, &checked_out)? {
+            let theirs = filters.clean(path, &theirs, staged)?;
+            // A file that the branch lacks lands whole, so nothing of it is left to stage.
+            merged = if before.is_absent() { Some(after) } else { merge(&before, &theirs, &after) };
+        }
+    }
+    Ok(merged.map(|node| node.try_map(|bytes| git.write_blob(bytes))).transpose()?.map(|entry| entry.normalized()))
+}
+
+fn update_files(
+    gate: &PolicyGate,
+    git: &Git,
+    filters: &mut Filters<'_>,
+    files: &[&File<'_>],
+    update: &mut Update,
+) -> Result<()> {
+    let mut overlay = Overlay::new(gate.repo(), git.layout().clone(), gate.limits());
+    overlay.unlimited();
+    let mut conflicts = Vec::new();
+    let (removed, written): (Vec<&File<'_>>, Vec<_>) = files.iter().partition(|file| file.after.is_absent());
+    for file in removed.into_iter().chain(written) {
+        let path = file.history.path;
+        let [before, after] = [&file.before, &file.after].map(|entry| filters.smudge(path, &git.read_entry(entry)?));
+        let now = overlay.get(path)?;
+        match merge_checked_out(filters, path, [&before?, &now, &after?])? {
+            Some(Node::Absent) => {
+                overlay.put(path, Node::Absent)?;
+                for dir in path.parents() {
+                    if now.is_absent() || !overlay.children(&dir)?.is_empty() {
+                        break;
+                    }
+                    overlay.put(&dir, Node::Absent)?;
+                }
+            }
+            Some(merged) if overlay.obstacle(path)?.is_none() => overlay.put(path, merged)?,
+            _ => conflicts.push(ShownPath(path.to_string())),
+        }
+    }
+    let what = format!("uncommitted changes in {} are in the way of", git.layout().top.display());
+    conflict(&what, &conflicts, "Commit or stash them, then squash again.")?;
+    for change in overlay.into_changes() {
+        // Recovery needs both sides, and no step holds them.
+        let [before, after] = [&change.before, &change.after].map(|node| {
+            node.map(|bytes| Content::Private { version: update.save_private(bytes), why: Privacy::Outside })
+        });
+        update.change_file(Change { path: change.path, before, after }, change.after, None);
+    }
+    Ok(())
+}

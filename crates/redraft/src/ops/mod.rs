@@ -1,0 +1,16 @@
+//! The operations. Each takes a call's context, plans, and has its result written.
+
+pub mod doctor;
+pub mod edit;
+pub mod gc;
+pub mod inspect;
+pub mod isolated;
+pub mod land;
+pub mod lazy;
+mod net;
+pub mod observe;
+pub mod patch;
+pub mod review;
+pub mod sessions;
+pub mod share;
+pub mod undo;

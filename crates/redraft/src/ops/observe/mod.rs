@@ -1,0 +1,278 @@
+//! Records changes that Redraft did not make itself: those of a command, or of a harness's own tools.
+//!
+//! An observation saves the state before, and stays in `observing/` until the state after is compared with it. So one
+//! whose process died, or whose closing hook never came, can still be finished.
+
+mod compare;
+mod found;
+mod gaps;
+mod origins;
+pub(crate) mod pending;
+pub(crate) mod turns;
+
+use std::path::PathBuf;
+
+use redraft_store::{Coverage, InUse, RepoPath, Update, View, printable_name};
+use serde::Serialize;
+
+use crate::{
+    base::{
+        Call, Code, Error, Opened, Remedy, Result,
+        approval::Approval,
+        report::{Flag, Outcome},
+        some_of,
+    },
+    history::{as_shown, session_to_write},
+    plan::{Draft, Links, PolicyGate},
+};
+use compare::{End, record_observed};
+use found::record_found;
+pub use found::{Uncovered, UncoveredReason};
+use pending::{Closer, OpenObservation, Whose};
+
+const DESCRIPTION_CHARS: usize = 2000;
+const ANNOUNCED_CHARS: usize = 8000;
+const STASH: &str = "refs/stash";
+
+/// What a checkpoint or an observed command left on record.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Observed {
+    /// The step, if anything had changed.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// What the policy would have refused of that step. A squash judges those paths again.
+    pub flags: Vec<Flag>,
+    /// What was not saved, so that changes to it cannot be taken back.
+    pub uncovered: Vec<Uncovered>,
+}
+
+/// Where an observation looks.
+#[derive(Debug, Clone)]
+pub enum Scope {
+    /// At all below the root that Git does not ignore.
+    Tree,
+    /// At these files alone, with no scan.
+    Files(Vec<PathBuf>),
+}
+
+/// What is known of a harness's calls whose closing hook has not come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Calls {
+    MayGoOn,
+    AreOver,
+}
+
+/// An observation that this process is to finish. While it lasts, that does not count as abandoned.
+#[derive(Debug)]
+pub(crate) struct Running {
+    name: String,
+    _alive: InUse,
+}
+
+/// The state of `files`, or of all below the root.
+fn look(gate: &PolicyGate, opened: &Opened<'_>, files: Option<&[RepoPath]>, update: &mut Update) -> Result<View> {
+    let coverage = Coverage {
+        root: &gate.repo().root_key,
+        file_bytes: gate.limits().file_bytes,
+        total_bytes: gate.limits().change_bytes,
+        is_excluded: &|path| gate.is_excluded(path),
+        is_secret: &|path| gate.is_secret_name(path),
+    };
+    Ok(match (files, opened.locked()) {
+        (Some(files), _) => opened.look_at(&coverage, files, update),
+        (None, Some(locked)) => locked.scan(&coverage),
+        (None, None) => opened.scan_dry(&coverage),
+    }?)
+}
+
+pub(crate) fn checkpoint(call: &Call) -> Result<Observed> {
+    let mut earlier = finish_those(call, Whose::AlsoHooks, Calls::MayGoOn)?;
+    let mut observed = record_disk(&as_shown(call)?, &Scope::Tree)?;
+    if let Some(last) = earlier.pop().filter(|_| observed.outcome.step.is_none()) {
+        (observed.outcome, observed.flags) = (last.outcome, last.flags);
+    }
+    Ok(observed)
+}
+
+fn files_of(call: &Call, scope: &Scope) -> Result<Option<Vec<RepoPath>>> {
+    let Scope::Files(paths) = scope else { return Ok(None) };
+    let (draft, mut files) = (Draft::with(call, PolicyGate::lenient(call)?), Vec::new());
+    for path in paths {
+        // A tool may write through a link, or replace it.
+        files.extend([draft.locate(path, Links::Keep)?.0, draft.locate(path, Links::Follow)?.0]);
+    }
+    files.retain(|file| draft.gate.check_place(file).is_ok() && *file != RepoPath::default());
+    files.sort();
+    files.dedup();
+    Ok(Some(files))
+}
+
+/// Saves the state before a harness's call. `announced` is what its tool says that it will write.
+pub(crate) fn begin_call(
+    call: &Call,
+    id: &str,
+    scope: &Scope,
+    description: &str,
+    announced: Option<&str>,
+) -> Result<()> {
+    let (name, opened) = (pending::name(call, id), open_to_begin(call)?);
+    // A hook that fires twice must not move the start.
+    if pending::load(opened.store(), &name)?.is_none() {
+        begin(call, &opened, &name, scope, description, announced, Closer::Hook)?;
+    }
+    Ok(())
+}
+
+impl Running {
+    /// Saves the state before.
+    pub fn begin(call: &Call, description: &str) -> Result<Self> {
+        if call.request_id.is_some() {
+            let message = "a request id cannot keep observed work from being done twice";
+            return Err(Error::invalid(message, "Observe through a handle without one."));
+        }
+        let (name, opened) = (pending::name(call, &format!("{:x}", fastrand::u128(..))), open_to_begin(call)?);
+        // Held first, since readers take no lock and must never find the observation without it.
+        let alive = opened.store().hold(&pending::running_file(&name))?;
+        begin(call, &opened, &name, &Scope::Tree, description, None, Closer::Process)?;
+        Ok(Self { name, _alive: alive })
+    }
+
+    pub fn finish(&self, call: &Call) -> Result<Observed> {
+        let observed = finish(call, &self.name, &Scope::Tree);
+        call.store().forget(&pending::running_file(&self.name));
+        observed.map_err(|error| {
+            let cause = error.message().trim_end_matches("; nothing was changed");
+            let message = format!("the command ran, but what it changed is not yet recorded: {cause}");
+            error.saying(message).advising(|advice| format!("Do not run it again. {advice}")).or(Remedy::Checkpoint)
+        })
+    }
+}
+
+fn open_to_begin(call: &Call) -> Result<Opened<'_>> {
+    if call.dry_run {
+        return Err(Error::invalid(
+            "what a command changes cannot be known without running it",
+            "Leave the dry run out.",
+        ));
+    }
+    PolicyGate::load(call)?;
+    call.open()
+}
+
+fn begin(
+    call: &Call,
+    opened: &Opened<'_>,
+    name: &str,
+    scope: &Scope,
+    description: &str,
+    announced: Option<&str>,
+    closer: Closer,
+) -> Result<()> {
+    let (files, gate, mut update) = (files_of(call, scope)?, PolicyGate::load(call)?, Update::default());
+    session_to_write(call, opened.git())?.check_writable(opened.store(), opened.git())?;
+    let view = look(&gate, opened, files.as_deref(), &mut update)?;
+    let has_credential = gate.holds_credential(&RepoPath::default(), description.as_bytes())?;
+    let description =
+        (!has_credential && !description.is_empty()).then(|| description.chars().take(DESCRIPTION_CHARS).collect());
+    let mut pending = OpenObservation::new(call, closer, files.is_some(), description, view.snapshot.clone());
+    pending.announced = announced.map(|text| text.chars().take(ANNOUNCED_CHARS).collect());
+    pending.stash = if pending.named { None } else { opened.git().read_ref(STASH)? };
+    pending.put(opened, &mut update, name)?;
+    opened.commit(update)?;
+    let found = record_found(call, opened, gate, &view, files.is_some())?;
+    // Nobody is shown that outcome.
+    found.warnings.into_iter().for_each(|warning| call.warnings().add(warning));
+    Ok(())
+}
+
+/// Records what has changed since the observation began. If it never did, that is recorded as found.
+pub(crate) fn finish(call: &Call, name: &str, scope: &Scope) -> Result<Observed> {
+    let opened = call.open()?;
+    if let Some(pending) = pending::load(opened.store(), name)? {
+        return record_observed(call, &opened, name, pending, End::Seen);
+    }
+    drop(opened);
+    let mut observed = record_disk(call, scope)?;
+    if observed.outcome.step.is_some() {
+        let warning =
+            "the state before this call was not saved, so its changes are an outside step that undo leaves alone";
+        observed.outcome.warnings.push(warning.into());
+    }
+    Ok(observed)
+}
+
+/// Finishes this session's observations that no running process holds, newest first.
+pub(crate) fn finish_abandoned(call: &Call, calls: Calls) -> Result<Vec<Observed>> {
+    finish_those(call, Whose::Own, calls)
+}
+
+fn finish_those(call: &Call, whose: Whose, calls: Calls) -> Result<Vec<Observed>> {
+    if call.dry_run || pending::names(call.store())?.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (opened, mut outcomes) = (call.open()?, Vec::new());
+    for (name, pending) in pending::abandoned(call, whose)? {
+        let (mut owner, mut update) = (call.for_session(pending.session.clone()), Update::default());
+        owner.caller.approval = Approval::None;
+        match (pending.closer, calls) {
+            (Closer::HookAlone, Calls::MayGoOn) => continue,
+            (Closer::HookAlone, Calls::AreOver) => pending::remove(&mut update, &name),
+            (closer, _) => {
+                outcomes.push(record_observed(&owner, &opened, &name, pending.clone(), End::Missed)?);
+                if (closer, calls) != (Closer::Hook, Calls::MayGoOn) {
+                    continue;
+                }
+                // This may be the call's own command, or the call may be waiting for a person's leave.
+                let view = look(&PolicyGate::lenient(call)?, &opened, pending.files().as_deref(), &mut update)?;
+                pending.resumed(view.snapshot, opened.git().read_ref(STASH)?).put(&opened, &mut update, &name)?;
+            }
+        }
+        opened.commit(update)?;
+    }
+    outcomes.retain(|observed| observed.outcome.step.is_some());
+    Ok(outcomes)
+}
+
+/// Like [`finish_abandoned`], for a command that goes on to act on the history. Gives a warning if there is
+/// a new step, since it holds all that anyone has changed since its command began.
+pub(super) fn catch_up(call: &Call) -> Result<Option<String>> {
+    let outcomes: Vec<_> = finish_abandoned(call, Calls::MayGoOn)?.into_iter().map(|it| it.outcome).collect();
+    Ok(unseen(&outcomes))
+}
+
+/// Like [`catch_up`], for a command that must not pass on what nobody has seen.
+pub(super) fn check_caught_up(call: &Call) -> Result<()> {
+    let hint = "Look at that step, take back what does not belong, and try again.";
+    catch_up(call)?.map_or(Ok(()), |warning| Err(Error::new(Code::Conflict, warning, hint).or(Remedy::ListSteps)))
+}
+
+/// How many of the session's commands were interrupted, and are yet to be recorded.
+pub(super) fn count_abandoned(call: &Call) -> Result<usize> {
+    Ok(pending::abandoned(call, Whose::Own)?.iter().filter(|(_, pending)| pending.closer != Closer::HookAlone).count())
+}
+
+fn record_disk(call: &Call, scope: &Scope) -> Result<Observed> {
+    let (files, gate) = (files_of(call, scope)?, PolicyGate::lenient(call)?);
+    if call.dry_run && !call.store().has_repository() {
+        let message = "a dry run cannot scan a folder that has no repository yet";
+        return Err(Error::invalid(message, "Leave the dry run out: a checkpoint changes no file."));
+    }
+    let (opened, mut update) = (call.open()?, Update::default());
+    session_to_write(call, opened.git())?.check_writable(opened.store(), opened.git())?;
+    let view = look(&gate, &opened, files.as_deref(), &mut update)?;
+    if update.saves_anything() {
+        opened.commit(update)?;
+    }
+    let uncovered = found::uncovered(&call.repo, &view)?;
+    Ok(Observed { outcome: record_found(call, &opened, gate, &view, files.is_some())?, flags: Vec::new(), uncovered })
+}
+
+/// The warning for the steps of commands that were interrupted.
+pub(crate) fn unseen(outcomes: &[Outcome]) -> Option<String> {
+    let steps = some_of(outcomes.iter().filter_map(|outcome| outcome.step), 5);
+    let paths =
+        outcomes.iter().flat_map(|outcome| &outcome.changes).map(|change| printable_name(change.path.as_bytes()));
+    let what = format!("all changes since then, by anyone, are now step {steps}: {}", some_of(paths, 10));
+    (!outcomes.is_empty()).then(|| format!("a command was not seen to end; {what}"))
+}

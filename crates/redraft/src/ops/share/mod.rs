@@ -1,0 +1,74 @@
+//! Moves sessions between clones through a Git remote, with the user's own `git`, credentials and hooks.
+
+mod fetch;
+mod replay;
+
+pub use fetch::Fetched;
+pub(crate) use fetch::fetch;
+use redraft_store::{Update, shadow_ref};
+use serde::Serialize;
+
+use super::observe::check_caught_up;
+use crate::{
+    base::{Attempt, Call, Code, Error, Remedy, Result},
+    history::{check_name, require},
+    plan::PolicyGate,
+};
+
+/// What a publish sent.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Published {
+    /// The session's name here.
+    pub session: String,
+    /// Its name on the remote, under `refs/shadow/`.
+    pub remote_name: String,
+    /// The last commit that was sent. There is none after a dry run, or if there was no step to send.
+    pub commit: Option<String>,
+    /// How many steps.
+    pub step_count: u64,
+    /// Private and denied files that the session changed, whose changes were not sent.
+    pub private_left_out: Vec<String>,
+    /// What else the caller should know.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+fn check_remote(remote: &str) -> Result<()> {
+    if remote.is_empty() || remote.starts_with('-') || remote.contains(char::is_control) {
+        return Err(Error::invalid(
+            format!("{remote:?} cannot name a remote"),
+            "Give a remote's name, such as origin, or its URL.",
+        ));
+    }
+    Ok(())
+}
+
+pub(crate) fn publish(call: &Call, remote: &str, name: Option<&str>) -> Result<Published> {
+    check_remote(remote)?;
+    name.iter().try_for_each(|name| check_name(name))?;
+    check_caught_up(call)?;
+    let (reader, stored) = require(call)?;
+    let replayed = replay::own_steps(&reader, &PolicyGate::load(call)?, &stored)?;
+    let unpushed =
+        stored.record.base.map(|base| reader.git().count_unpushed(base)).transpose()?.filter(|count| *count > 0);
+    let warning =
+        |count| format!("the session's base goes too, with {count} commit(s) that are on no remote branch known here");
+    let mut published = Published {
+        warnings: unpushed.map(warning).into_iter().collect(),
+        remote_name: name.unwrap_or(&stored.name).into(),
+        session: stored.name,
+        commit: None,
+        step_count: replayed.steps,
+        private_left_out: replayed.private.iter().map(|path| call.repo.name_of(path)).collect(),
+    };
+    let Some(tip) = replayed.tip.filter(|_| !call.dry_run) else { return Ok(published) };
+    // The push reads the new objects from the disk.
+    Attempt::from(call.lock()?.try_commit(reader.git(), Update::default())?).or_refuse()?;
+    if !call.store().git()?.push(remote, tip, &shadow_ref(&published.remote_name))? {
+        let message = format!("the remote has another session called {}; nothing was sent", published.remote_name);
+        return Err(Error::new(Code::Conflict, message, "").or(Remedy::PublishAs));
+    }
+    published.commit = Some(tip.into());
+    Ok(published)
+}

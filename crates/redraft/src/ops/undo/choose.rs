@@ -1,0 +1,86 @@
+//! Finds the steps that the next undo or redo takes back, from the history alone.
+
+use std::ops::RangeInclusive;
+
+use redraft_store::{RepoPath, Step, StepKind};
+
+use crate::base::{Code, Error, Remedy, Result};
+
+/// Follows a walk from the newest step back, and knows which steps later ones have wholly taken back.
+#[derive(Default)]
+struct Standing(Vec<RangeInclusive<u64>>);
+
+impl Standing {
+    fn admits(&mut self, step: &Step) -> bool {
+        self.0.retain(|range| *range.start() <= step.number);
+        let stands = step.is_own() && !self.0.iter().any(|range| range.contains(&step.number));
+        self.0.extend(step.reverses.clone().filter(|_| stands && step.only.is_empty()));
+        stands
+    }
+}
+
+fn is_walk(step: &Step) -> bool {
+    matches!(step.kind, StepKind::Undo | StepKind::Redo)
+}
+
+pub(super) fn to_undo(
+    mut history: impl Iterator<Item = Result<Step>>,
+    whole_turn: bool,
+) -> Result<RangeInclusive<u64>> {
+    let mut standing = Standing::default();
+    let last = loop {
+        let Some(step) = history.next().transpose()? else {
+            let error = Error::new(Code::NothingToUndo, "the session has nothing left to undo", "");
+            return Err(error.or(Remedy::ListSteps).or(Remedy::Redo));
+        };
+        if standing.admits(&step) && !is_walk(&step) {
+            break step;
+        }
+    };
+    let mut first = last.number;
+    while let Some(step) = if whole_turn && last.turn.is_some() { history.next().transpose()? } else { None } {
+        match step.is_own() && !is_walk(&step) {
+            true if step.turn == last.turn => first = step.number,
+            true => break,
+            false => {}
+        }
+    }
+    Ok(first..=last.number)
+}
+
+pub(super) fn to_redo(history: impl Iterator<Item = Result<Step>>) -> Result<RangeInclusive<u64>> {
+    let (mut standing, mut undone) = (Standing::default(), Vec::new());
+    for step in history {
+        let step = step?;
+        let stands = standing.admits(&step);
+        match step.kind {
+            StepKind::Edit => break,
+            StepKind::Undo if stands => return Ok(step.number..=step.number),
+            StepKind::Undo => undone.extend(step.reverses),
+            // One that was undone and redone has become part of the past, like an edit.
+            StepKind::Rollback | StepKind::Revert if undone.iter().any(|range| range.contains(&step.number)) => break,
+            StepKind::Rollback | StepKind::Revert if stands => return Ok(step.number..=step.number),
+            _ => {}
+        }
+    }
+    let hint = "Redo follows an undo, rollback or revert, and a new edit clears it.";
+    Err(Error::new(Code::NothingToUndo, "the session has nothing to redo", hint).or(Remedy::Revert))
+}
+
+/// The latest edit of the file at `path` that still stands.
+pub(super) fn in_file(history: impl Iterator<Item = Result<Step>>, path: &RepoPath) -> Result<Option<u64>> {
+    let mut taken_back = Vec::<RangeInclusive<u64>>::new();
+    for step in history {
+        let step = step?;
+        let covers = step.only.is_empty() || step.only.iter().any(|only| path.below(only).is_some());
+        if !step.is_own() || !covers || taken_back.iter().any(|range| range.contains(&step.number)) {
+            continue;
+        }
+        if let Some(range) = step.reverses {
+            taken_back.push(range);
+        } else if step.changes.iter().any(|change| change.path == *path) {
+            return Ok(Some(step.number));
+        }
+    }
+    Ok(None)
+}
