@@ -14,6 +14,7 @@ pub fn for_command_line(error: Error) -> Error {
             Remedy::IncludeOutside => "Or take the files whole (--include-outside).",
             Remedy::NameBranch => "Name the branch to land on (--into BRANCH).",
             Remedy::SkipHooks => "--no-verify skips the hook.",
+            Remedy::ReplaceAll => "Or replace every match (--all).",
             Remedy::DeleteAll => "Or delete it with all that is in it (--recursive).",
             Remedy::ListSteps => "`redraft log` shows the steps.",
             Remedy::ListSessions => "`redraft session list` shows those that exist.",

@@ -85,7 +85,11 @@ def test_an_error_carries_its_code_rule_and_hint_also_through_pickle(repo, sessi
     with refused("approval_required") as caught:
         session.write(".env", "KEY=1\n")
     error = pickle.loads(pickle.dumps(caught.value))
-    assert (error.code, error.rule) == ("approval_required", "secret")
+    assert (error.code, error.rule, error.path, error.reason) == ("approval_required", "secret", ".env", None)
+    session.create("dir/file", "")
+    with refused("invalid_input") as caught:
+        session.read("dir")
+    assert (caught.value.path, caught.value.reason) == ("dir", "is_a_directory")
     assert error.message in str(error) and error.hint in str(error)
     assert session.with_approval().write(".env", "KEY=1\n").changes[0].private == "secret"
 

@@ -20,6 +20,7 @@ fn an_error_names_its_path_and_tells_a_directory_from_a_file() {
         (session.create("dir", "").err(), (Code::AlreadyExists, "dir", is)),
         (session.create("a.txt/b", "").err(), (Code::InvalidInput, "a.txt", is_not)),
         (session.read("a.txt/b").err(), (Code::NotFound, "a.txt/b", is_not)),
+        (session.transaction().create_dir("a.txt").err(), (Code::AlreadyExists, "a.txt", is_not)),
         (session.read("gone").err(), (Code::NotFound, "gone", None)),
         (session.replace(repo.path("a.txt"), "zero", "").err(), (Code::NoMatch, "a.txt", None)),
         (session.edit("a.txt", "# ... existing code ...\n").err(), (Code::AmbiguousEdit, "a.txt", None)),
@@ -31,8 +32,19 @@ fn an_error_names_its_path_and_tells_a_directory_from_a_file() {
         let error = error.unwrap();
         assert_eq!((error.code(), error.path().unwrap(), error.reason()), expected, "{error}");
     }
-    let error = &repo.json(&["read", "dir"], "").1["error"];
-    assert_eq!((&error["path"], &error["reason"]), (&json!("dir"), &json!("is_a_directory")));
+    session.create("new", "").unwrap();
+    for (words, path, reason) in [
+        ("read dir", "dir", "is_a_directory"),
+        ("blame a.txt/b", "a.txt/b", "not_a_directory"),
+        ("review --output dir", "dir", "is_a_directory"),
+        ("review --output a.txt/b", "a.txt/b", "not_a_directory"),
+        ("session start apart --isolated --at a.txt/b", "a.txt/b", "not_a_directory"),
+        ("--root a.txt/b status", "a.txt/b", "not_a_directory"),
+    ] {
+        let error = &repo.json(&words.split(' ').collect::<Vec<_>>(), "").1["error"];
+        assert!(error["path"].as_str().is_some_and(|named| named.ends_with(path)), "{words}: {error}");
+        assert_eq!(error["reason"], reason, "{words}");
+    }
 }
 
 #[test]

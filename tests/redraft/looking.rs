@@ -69,6 +69,38 @@ fn a_look_at_any_moment_of_an_edit_sees_it_wholly_or_not_at_all() {
     assert_eq!(seen, [[vec!["2"], vec!["2"]], [vec!["II", "III"], vec!["II", "III"]]]);
 }
 
+/// What `look` gives if it starts at each moment of `write`.
+fn begun_during<T: Send + 'static>(repo: &Repo, write: impl Fn(&Session), look: fn(&Session) -> T) -> Vec<T> {
+    let (reader, looks) = (repo.session(), Arc::new(Mutex::new(Vec::new())));
+    let begun = looks.clone();
+    let writer = repo.workspace_with(move |effect| {
+        let reader = reader.clone();
+        begun.lock().unwrap().push(std::thread::spawn(move || look(&reader)));
+        std::thread::sleep(std::time::Duration::from_millis(3));
+        apply(effect)
+    });
+    write(&writer.session("s").unwrap());
+    let looks = std::mem::take(&mut *looks.lock().unwrap());
+    looks.into_iter().map(|look| look.join().unwrap()).collect()
+}
+
+#[test]
+fn a_dry_run_does_not_take_an_edit_under_way_for_someone_elses() {
+    let edit = |session: &Session| drop(session.replace("a.txt", "2", "II").unwrap());
+    let undo = |session: &Session| session.with_dry_run().undo(Undo::new()).map(|outcome| outcome.changes.len());
+    for changed in begun_during(&worked_in(), edit, undo) {
+        assert_eq!(changed.unwrap(), 1);
+    }
+}
+
+#[test]
+fn a_dry_run_says_that_an_interrupted_command_would_come_first() {
+    let repo = worked_in();
+    let session = repo.workspace().session("hooked").unwrap();
+    let warnings = session.with_dry_run().rollback(0, Restore::new()).unwrap().warnings;
+    assert!(warnings.iter().any(|warning| warning.contains("interrupted command")), "{warnings:?}");
+}
+
 #[test]
 fn a_writer_does_not_wait_for_a_reader() {
     let repo = worked_in();

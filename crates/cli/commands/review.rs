@@ -59,14 +59,16 @@ fn serve(context: &Context<'_>, port: u16) -> Result<()> {
 fn export(context: &Context<'_>, file: &Path, prompts: Prompts) -> Result<()> {
     let (html, path) = (review::export(&context.session()?, prompts)?, context.path(file)?);
     let (shown, dry_run) = (printable(file.as_os_str().as_encoded_bytes()), context.global.dry_run);
+    let unusable = |error| redraft::unstable::unusable(file, error, "Name a file in a folder that exists.");
+    if path.is_dir() {
+        return Err(unusable(std::io::ErrorKind::IsADirectory.into()));
+    }
     if path.symlink_metadata().is_ok_and(|found| found.len() > 0) && !is_export(&path) {
         let message = format!("{shown} already exists, and is not an earlier export");
         return Err(Error::new(Code::AlreadyExists, message, "Choose another name, or delete that file first."));
     }
     if !dry_run {
-        std::fs::write(&path, &html).map_err(|error| {
-            Error::new(Code::Io, format!("{shown} cannot be written: {error}"), "Name a file in a folder that exists.")
-        })?;
+        std::fs::write(&path, &html).map_err(unusable)?;
     }
     let verb = if dry_run { "Dry run; this would write" } else { "Wrote" };
     context.output.result(

@@ -14,6 +14,7 @@ pub(crate) fn for_model(error: Error) -> Error {
             Remedy::IncludeOutside => "Only the user can have those files land whole.",
             Remedy::NameBranch => "Ask the user which branch to land on, and give it as `into`.",
             Remedy::SkipHooks => "Only the user can skip the hook.",
+            Remedy::ReplaceAll => "Or, if the tool can, ask it to replace all.",
             Remedy::ListSteps => "The `log` tool lists the steps.",
             Remedy::ListComments => "The `list_comments` tool gives their numbers.",
             Remedy::Redo => "The `redo` tool brings back what was undone.",

@@ -11,12 +11,22 @@ use std::{
 use crate::{
     Bytes, Error, ErrorKind, Git, Result, Store, Version, Warnings,
     error::{Context, optional},
+    journal::Journal,
     lock::Held,
 };
 
 const LOCK_WAIT: Duration = Duration::from_secs(30);
-/// How long a reader waits for a session that is being started, closed or renamed.
-const RESHAPE_WAIT: Duration = Duration::from_secs(1);
+/// How long a reader waits for a steady moment, before it makes do with the one that it has.
+const STEADY_WAIT: Duration = Duration::from_secs(1);
+
+/// What must hold still while a reader looks.
+#[derive(Clone, Copy)]
+pub enum Steady {
+    /// No session is started, closed or renamed: its ref, its record and its files do not change at once.
+    Sessions,
+    /// No update is made at all.
+    Everything,
+}
 
 /// Reads history and saved versions. Both only grow, and what a ref names is complete before the ref moves.
 pub struct Reader<'a> {
@@ -67,6 +77,26 @@ impl Store {
         if self.journal()?.open.is_some() { self.lock(warnings).map(drop) } else { Ok(()) }
     }
 
+    /// Repeats `look`, without the lock, until it has run from start to end beside no update that would mislead it.
+    pub fn steadily<T>(&self, what: Steady, mut look: impl FnMut() -> T) -> Result<T> {
+        let latest = |journal: &Journal| match what {
+            Steady::Sessions => journal.reshaped,
+            Steady::Everything => journal.newest,
+        };
+        let start = Instant::now();
+        while start.elapsed() < STEADY_WAIT {
+            let before = self.journal()?;
+            if before.open.is_none() || latest(&before) != before.newest {
+                let found = look();
+                if latest(&self.journal()?) == latest(&before) {
+                    return Ok(found);
+                }
+            }
+            std::thread::sleep(Duration::from_micros(300));
+        }
+        Ok(look())
+    }
+
     /// Takes the lock and recovers. In a plain folder it first makes the repository.
     pub fn lock(&self, warnings: &Warnings) -> Result<Locked<'_>> {
         let locked = self.lock_without_recovery(warnings)?;
@@ -114,22 +144,6 @@ impl<'a> Reader<'a> {
     /// Whether it holds the lock, so that no other Redraft writes meanwhile.
     pub fn is_alone(&self) -> bool {
         self.is_alone
-    }
-
-    /// Runs `look` at a moment when no session is being moved: its ref and its record do not change at once.
-    pub fn steadily<T>(&self, look: impl Fn() -> T) -> Result<T> {
-        let start = Instant::now();
-        while !self.is_alone && start.elapsed() < RESHAPE_WAIT {
-            let before = self.store.journal()?;
-            if before.open.is_none() || before.reshaped != before.newest {
-                let found = look();
-                if self.store.journal()?.reshaped == before.reshaped {
-                    return Ok(found);
-                }
-            }
-            std::thread::sleep(Duration::from_micros(300));
-        }
-        Ok(look())
     }
 }
 

@@ -39,7 +39,7 @@ mod store;
 mod warnings;
 mod worktree;
 
-pub use access::{Locked, Reader};
+pub use access::{Locked, Reader, Steady};
 pub use bytes::Bytes;
 pub use catalog::{Lifetime, STATE_FILES, Sort, StateFile};
 pub use check::{Checked, Problem};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Format, Git, Oid, Result, Store, TreeId, Update, error::Context, now, state::to_json};
 
-const SHADOW: &str = "refs/shadow/";
+pub(crate) const SHADOW: &str = "refs/shadow/";
 
 /// The name that an unnamed session gets.
 pub fn generated_name(number: u64) -> String {

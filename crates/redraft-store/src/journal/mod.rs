@@ -20,6 +20,7 @@ mod staging;
 use std::collections::HashMap;
 
 pub use record::RefMove;
+pub(crate) use slots::Journal;
 pub use slots::reencode;
 
 use crate::{

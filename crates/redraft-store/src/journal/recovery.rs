@@ -3,7 +3,10 @@
 use std::fmt;
 
 use super::{files::Progress, run::Run, slots::Mark, staging::Staging};
-use crate::{Git, Locked, Result};
+use crate::{
+    Git, Locked, Result,
+    session::{SHADOW, tree_file},
+};
 
 impl Locked<'_> {
     pub(crate) fn recover(&self) -> Result<()> {
@@ -28,7 +31,21 @@ impl Locked<'_> {
             (record.changes, record.index) = (Vec::new(), None);
         }
         let git = Git::open(layout.as_ref().unwrap_or(store.layout()))?;
-        let mut run = Run::new(self, &git, &record, slot);
+        self.end_run(Run::new(self, &git, &record, slot), layout.is_some(), is_established)?;
+        // Format 1 noted the last writer only once its step was done.
+        let moved = record.refs.first().filter(|_| record.format == 1 && record.log.is_some());
+        if let Some((name, moved)) = moved.and_then(|moved| Some((moved.name.strip_prefix(SHADOW)?, moved)))
+            && git.read_ref(&moved.name)? == moved.new
+            && let Some(step) = moved.new.map(|commit| git.step_header(commit)).transpose()?.flatten()
+            && step.is_own()
+            && store.ledger()?.last_writer(&record.tree).is_none_or(|last| last.name != name)
+        {
+            store.remember(&tree_file(&record.tree, "last"), &(name, step.observed));
+        }
+        Ok(())
+    }
+
+    fn end_run(&self, mut run: Run<'_>, has_tree: bool, is_established: bool) -> Result<()> {
         let committed = run.is_committed()?;
         if !committed && !run.is_staged()? {
             return run.close(Mark::TakenBack);
@@ -37,7 +54,7 @@ impl Locked<'_> {
         if committed {
             return run.restage().and_then(|()| run.finish());
         }
-        let obstacle = match if layout.is_none() { Some(Obstacle::TreeGone) } else { obstacle(&run)? } {
+        let obstacle = match if has_tree { obstacle(&run)? } else { Some(Obstacle::TreeGone) } {
             Some(obstacle) => obstacle,
             None => match run.restage().and_then(|()| run.advance()) {
                 Ok(()) => return run.finish(),

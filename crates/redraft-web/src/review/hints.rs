@@ -30,6 +30,7 @@ fn word(remedy: &Remedy) -> String {
         }
         Remedy::Approve
         | Remedy::DeleteAll
+        | Remedy::ReplaceAll
         | Remedy::Redo
         | Remedy::SwitchSession(_)
         | Remedy::PublishAs

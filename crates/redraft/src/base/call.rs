@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use redraft_store::{Locked, Reader, Store, Update, Version, Warnings};
+use redraft_store::{Locked, Reader, Steady, Store, Update, Version, Warnings};
 
 use super::{Repo, Result, approval::Approval, policy::LoadedPolicy};
 
@@ -118,6 +118,17 @@ impl Call {
     /// For an operation that writes unless it is a dry run.
     pub fn open(&self) -> Result<Opened<'_>> {
         if self.dry_run { self.read().map(Opened::Dry) } else { self.lock().map(Opened::Locked) }
+    }
+
+    /// Runs a look that holds a session against the files, which a squash or a drop must not come between.
+    pub fn looking<T>(&self, look: impl FnMut() -> Result<T>) -> Result<T> {
+        self.store().settle(self.warnings())?;
+        self.store().steadily(Steady::Sessions, look)?
+    }
+
+    /// Runs one attempt at a change. A dry run has no lock to keep other updates out, so it starts over after one.
+    pub fn planning<T>(&self, mut plan: impl FnMut() -> Result<T>) -> Result<T> {
+        if self.dry_run { self.store().steadily(Steady::Everything, plan)? } else { plan() }
     }
 
     /// Sees to it that no half-applied change is planned on.

@@ -1,4 +1,4 @@
-use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
+use std::{fmt, io, panic::AssertUnwindSafe, path::Path, sync::Arc};
 
 use redraft_policy::{Rule, Violation};
 use redraft_store::ErrorKind;
@@ -263,6 +263,19 @@ impl Error {
         Self::invalid(format!("{path} is not a directory"), hint).at(path).because(Reason::NotADirectory)
     }
 
+    /// The system's refusal of a path that the caller has named.
+    pub(crate) fn unusable(path: &Path, error: io::Error, hint: &str) -> Self {
+        let (code, reason) = match error.kind() {
+            io::ErrorKind::IsADirectory => (Code::InvalidInput, Some(Reason::IsADirectory)),
+            io::ErrorKind::NotADirectory => (Code::InvalidInput, Some(Reason::NotADirectory)),
+            io::ErrorKind::NotFound => (Code::NotFound, None),
+            _ => (Code::Io, None),
+        };
+        let path = ShownPath::of(path);
+        let refusal = Self::new(code, format!("{path} cannot be used: {error}"), hint).at(&path).caused_by(error);
+        reason.into_iter().fold(refusal, Self::because)
+    }
+
     pub(crate) fn refused_at(path: &ShownPath, refusal: Violation) -> Self {
         Self::refused(path, refusal).at(path)
     }
@@ -307,8 +320,9 @@ impl Error {
             TextError::Ambiguous { count, lines } => {
                 let more = if count > lines.len() { ", ..." } else { "" };
                 let lines = lines.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-                let hint = "Add neighbouring lines until it matches once, or ask to replace all.";
+                let hint = "Add neighbouring lines until it matches once.";
                 Self::new(Code::AmbiguousMatch, format!("{message}, at lines {lines}{more}"), hint)
+                    .or(Remedy::ReplaceAll)
             }
         };
         error.at(path)

@@ -17,6 +17,8 @@ pub enum Remedy {
     NameBranch,
     /// Land without the commit hooks.
     SkipHooks,
+    /// Replace every match.
+    ReplaceAll,
     /// Delete a directory with all that is in it.
     DeleteAll,
     /// Look at the session's steps.
@@ -53,6 +55,7 @@ impl Remedy {
             Self::IncludeOutside => "With the `include_outside` option, those files land whole.",
             Self::NameBranch => "Name the branch to land on with the `branch` option.",
             Self::SkipHooks => "The `no_verify` option skips the hook.",
+            Self::ReplaceAll => "`replace_all` replaces every match.",
             Self::DeleteAll => "A transaction's `delete_all` deletes it with all that is in it.",
             Self::ListSteps => "The session's `log` lists its steps.",
             Self::ListSessions => "The workspace's `sessions` lists those that exist.",

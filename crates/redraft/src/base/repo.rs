@@ -10,7 +10,7 @@ use std::{
 
 use redraft_store::{Disk, Layout, RealDisk, RepoPath, Stamp, Store, Version, Warnings, printable, printable_name};
 
-use super::{Code, Error, Reason, Result, provider::MergeProvider, rule::Rule};
+use super::{Code, Error, Result, provider::MergeProvider, rule::Rule};
 
 /// What the embedding program has chosen.
 #[derive(Clone, Default)]
@@ -46,6 +46,13 @@ impl Deref for Repo {
 /// A path as results name it. It displays on one harmless line.
 #[derive(Debug, Clone)]
 pub(crate) struct ShownPath(pub String);
+
+impl ShownPath {
+    /// For a path that need not lie in the root.
+    pub fn of(path: &Path) -> Self {
+        Self(path.to_string_lossy().into())
+    }
+}
 
 impl fmt::Display for ShownPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -112,14 +119,11 @@ impl Repo {
 }
 
 fn canonical(dir: &Path) -> Result<PathBuf> {
-    let shown = printable(dir.as_os_str().as_encoded_bytes());
-    let hint = "Name a directory that exists.";
+    let (shown, hint) = (ShownPath::of(dir), "Name a directory that exists.");
     match dunce::canonicalize(dir) {
         Ok(found) if found.is_dir() => Ok(found),
-        Ok(_) => Err(Error::invalid(format!("{shown} is not a directory"), hint).because(Reason::NotADirectory)),
-        Err(error) => {
-            Err(Error::new(Code::NotFound, format!("{shown} cannot be opened: {error}"), hint).caused_by(error))
-        }
+        Ok(_) => Err(Error::not_a_directory(&shown, hint)),
+        Err(error) => Err(Error::unusable(dir, error, hint).with_code(Code::NotFound)),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use redraft_store::{Git, LastWriter, Reader, SessionRecord, SessionState, Store, generated_name, shadow_ref};
+use redraft_store::{Git, LastWriter, Reader, SessionRecord, SessionState, Steady, Store, generated_name, shadow_ref};
 
 use super::session::{StoredSession, first_free};
 use crate::base::{Call, Code, Error, Opened, Remedy, Result};
@@ -72,7 +72,8 @@ fn may_have_started(call: &Call) -> bool {
 
 fn look_up(call: &Call, reader: &Reader<'_>) -> Result<Option<StoredSession>> {
     let load = |name: String| StoredSession::load(call.store(), reader.git(), &name);
-    reader.steadily(|| name_to_look_at(call)?.map_or(Ok(None), load))?
+    let look = || name_to_look_at(call)?.map_or(Ok(None), load);
+    if reader.is_alone() { look() } else { call.store().steadily(Steady::Sessions, look)? }
 }
 
 /// The session to look at; `None` if it has not started.

@@ -169,13 +169,15 @@ impl Edits {
 
     fn plan(&mut self, operation: impl Operation) -> Result<()> {
         let operation = move |draft: &mut Draft| operation(draft).and_then(|()| draft.check_rules());
-        drive(|| {
-            let attempt = self.draft()?.asking(&operation);
-            if !matches!(attempt, Ok(Attempt::Done(()))) {
+        let (call, mut is_tried) = (self.call.clone(), false);
+        let mut attempt = || {
+            // A draft is not to be trusted after a try that did not count.
+            if std::mem::replace(&mut is_tried, true) {
                 self.draft = None;
             }
-            attempt
-        })?;
+            self.draft()?.asking(&operation)
+        };
+        drive(|| call.planning(&mut attempt)).inspect_err(|_| self.draft = None)?;
         self.operations.push(Box::new(operation));
         Ok(())
     }

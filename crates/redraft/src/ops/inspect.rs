@@ -17,6 +17,10 @@ pub(crate) fn info(call: &Call) -> Result<Option<SessionInfo>> {
 }
 
 pub(crate) fn status(call: &Call) -> Result<Status> {
+    call.looking(|| status_now(call))
+}
+
+fn status_now(call: &Call) -> Result<Status> {
     let (found, unfinished_count) = (find(call)?, count_abandoned(call)?);
     let Some((reader, stored)) = found else {
         return Ok(Status {
@@ -54,7 +58,9 @@ pub(crate) fn show(call: &Call, step: u64) -> Result<(Step, Diff)> {
 }
 
 pub(crate) fn diff(call: &Call) -> Result<Diff> {
-    find(call)?.map_or(Ok(Diff::default()), |(reader, stored)| stored.net_diff(&reader, &PolicyGate::load(call)?))
+    call.looking(|| {
+        find(call)?.map_or(Ok(Diff::default()), |(reader, stored)| stored.net_diff(&reader, &PolicyGate::load(call)?))
+    })
 }
 
 /// The difference between the commits of two steps, outside changes included and private versions not.

@@ -5,7 +5,7 @@ use std::path::Path;
 use redraft_store::{Git, Update, printable};
 
 use super::sessions;
-use crate::base::{Call, Code, Error, Repo, Result, report::SessionInfo};
+use crate::base::{Call, Code, Error, Repo, Result, repo::ShownPath, report::SessionInfo};
 
 pub(crate) fn start(call: &Call, place: Option<&Path>) -> Result<SessionInfo> {
     let store = call.store();
@@ -55,10 +55,12 @@ pub(super) fn in_own_tree(call: &Call) -> Result<Option<Call>> {
 }
 
 fn check_free(place: &Path) -> Result<()> {
-    if place.symlink_metadata().is_err() {
-        return Ok(());
+    match place.symlink_metadata() {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
+        Err(error) => return Err(Error::unusable(place, error, "Choose another place.")),
+        Ok(_) => {}
     }
     let message = format!("{} already exists", printable(place.as_os_str().as_encoded_bytes()));
     let hint = "Choose another name or place. `git worktree remove` clears the work tree of a closed session.";
-    Err(Error::new(Code::AlreadyExists, message, hint))
+    Err(Error::new(Code::AlreadyExists, message, hint).at(&ShownPath::of(place)))
 }

@@ -21,8 +21,11 @@ pub(crate) fn list(call: &Call) -> Result<Vec<SessionInfo>> {
     let load = || -> Result<Vec<_>> {
         store.session_names(git)?.iter().filter_map(|name| StoredSession::load(store, git, name).transpose()).collect()
     };
-    let mut sessions =
-        reader.steadily(load)??.iter().map(|stored| stored.info(store, git)).collect::<Result<Vec<_>>>()?;
+    let mut sessions = store
+        .steadily(redraft_store::Steady::Sessions, load)??
+        .iter()
+        .map(|stored| stored.info(store, git))
+        .collect::<Result<Vec<_>>>()?;
     sessions.sort_by_key(|session| session.started);
     Ok(sessions)
 }

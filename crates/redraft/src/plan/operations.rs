@@ -111,7 +111,10 @@ impl Draft {
         match self.files.kind(&key)? {
             Kind::Dir => Ok(()),
             Kind::Absent => self.files.put(&key, Node::Dir(DIR_MODE)),
-            Kind::File | Kind::Link(_) => Err(self.already_exists(&key)),
+            Kind::File | Kind::Link(_) => {
+                let hint = "A file has that name. Move it away, or choose another name.";
+                Err(self.already_exists(&key).because(Reason::NotADirectory).advising(|_| hint.into()))
+            }
         }
     }
 

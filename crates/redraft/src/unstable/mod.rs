@@ -61,6 +61,11 @@ pub fn reworded(error: &Error, message: &str, advice: &str) -> Error {
     error.clone().saying(message.into()).advising(|_| advice.into())
 }
 
+/// The system's refusal of a path that the caller has named.
+pub fn unusable(path: &std::path::Path, error: std::io::Error, hint: &str) -> Error {
+    Error::unusable(path, error, hint)
+}
+
 /// The ways out that the error's hint names.
 pub fn remedies(error: &Error) -> &[Remedy] {
     error.remedies()

@@ -48,7 +48,7 @@ pub(crate) fn squash(call: &Call, options: &Squash) -> Result<Landed> {
     }
     check_caught_up(call)?;
     let mut squashing = Squashing { call: call.clone(), options, request, checked: None };
-    let mut landed = drive(|| squashing.attempt()).map_err(|error| record_refusal(call, error))?;
+    let mut landed = drive(|| call.planning(|| squashing.attempt())).map_err(|error| record_refusal(call, error))?;
     gc::collect_if_due(call);
     landed.warnings.splice(0..0, call.warnings().take());
     Ok(landed)
@@ -176,11 +176,9 @@ fn target(git: &Git, stored: &StoredSession, options: &Squash) -> Result<String>
         return Err(unclear(Code::InvalidInput, format!("{name:?} cannot name a branch")));
     }
     if head.as_ref() != Some(&branch) && git.read_ref(&branch)?.is_none() {
-        return Err(Error::new(
-            Code::NotFound,
-            format!("there is no branch {name}"),
-            "Make it first with `git branch`.",
-        ));
+        return Err(
+            unclear(Code::NotFound, format!("there is no branch {name}")).advising(|_| "It has to exist.".into())
+        );
     }
     Ok(branch)
 }

@@ -46,12 +46,14 @@ impl<'a> Reviewed<'a> {
     /// The file need not be on disk.
     fn open(call: &'a Call, path: &Path) -> Result<Self> {
         drive(|| {
-            Draft::new(call)?.asking(|draft| {
-                let path = draft.resolve(path, Links::Follow, Access::Read)?;
-                let (reader, stored) = require(call)?;
-                let steps = stored.all_steps(&reader)?;
-                let node = shown(&reader, &stored, &steps, draft, &path)?;
-                Ok(Self { reader, stored, steps, path, node, needed_approval: draft.gate.used_approval() })
+            call.looking(|| {
+                Draft::new(call)?.asking(|draft| {
+                    let path = draft.resolve(path, Links::Follow, Access::Read)?;
+                    let (reader, stored) = require(call)?;
+                    let steps = stored.all_steps(&reader)?;
+                    let node = shown(&reader, &stored, &steps, draft, &path)?;
+                    Ok(Self { reader, stored, steps, path, node, needed_approval: draft.gate.used_approval() })
+                })
             })
         })
     }
@@ -72,7 +74,7 @@ fn shown(reader: &Reader<'_>, stored: &StoredSession, steps: &[Step], draft: &Dr
         }
     };
     match &node {
-        Node::Absent => return Err(Error::missing(&draft.show(path))),
+        Node::Absent => return Err(draft.not_found(path)),
         Node::Dir(_) => return Err(draft.is_a_directory(path)),
         Node::File(_, bytes) | Node::Link(bytes) => {
             Document::decode(bytes).map_err(|error| Error::text(&draft.show(path), error))?

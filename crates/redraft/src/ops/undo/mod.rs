@@ -10,7 +10,7 @@ use std::{ops::RangeInclusive, path::Path};
 use redraft_policy::Access;
 use redraft_store::{Kind, Node, Privacy, Reader, RepoPath, Step, StepKind, Update};
 
-use super::observe::catch_up;
+use super::observe::{catch_up, count_abandoned};
 use crate::{
     base::{Attempt, Call, Code, Error, Remedy, Result, drive, report::Outcome, some_of},
     commit::{self, receipts::Request},
@@ -73,7 +73,10 @@ pub(crate) fn reverse(call: &Call, reversal: Reversal<'_>, options: &Restore) ->
         return Ok(first);
     }
     catch_up(call)?.into_iter().for_each(|warning| call.warnings().add(warning));
-    drive(|| attempt(call, reversal, options, &request)).map_err(|error| record_refusal(call, error))
+    if call.dry_run && count_abandoned(call)? > 0 {
+        call.warnings().add("an interrupted command is recorded first, so a real run may take back other work".into());
+    }
+    drive(|| call.planning(|| attempt(call, reversal, options, &request))).map_err(|error| record_refusal(call, error))
 }
 
 /// Takes back, in one file, the latest of the session's edits to it that still stands.
