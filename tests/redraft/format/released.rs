@@ -88,6 +88,7 @@ fn every_session_and_step_reads_as_it_did(format: u32) {
 fn a_crashed_step_and_a_pending_command_are_finished_and_all_is_undone(format: u32) {
     let (repo, expected) = (unpack(format), Repo::plain());
     assert!(repo.text("a.txt").contains('9') && !repo.path("b.txt").exists(), "the last step is half applied");
+    shell(&repo, "redraft session drop reused");
     assert_eq!(repo.json(&["status"], "").1["session"], "s", "the interrupted step's session wrote last");
     assert_eq!(repo.text("b.txt"), "bee\n");
 
