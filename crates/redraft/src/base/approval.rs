@@ -55,7 +55,7 @@ pub struct Asker {
     granted: Mutex<HashSet<Subject>>,
 }
 
-/// What an [`Asker`] says.
+/// The answer to a question.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reply {
     /// The request is planned again, with this much approved.

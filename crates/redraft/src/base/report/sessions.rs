@@ -37,7 +37,7 @@ pub struct SessionInfo {
     pub started: i64,
     /// The commit that its squash made.
     pub landed: Option<String>,
-    /// The absolute path of its work tree, if it is [isolated](Session::start_isolated) and that still exists.
+    /// The absolute path of its work tree, if it is [isolated](crate::Session::start_isolated) and that still exists.
     pub work_tree: Option<String>,
 }
 
