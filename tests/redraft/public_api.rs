@@ -29,8 +29,18 @@ fn normalize(items: &str) -> String {
         path.and_then(|path| path.rsplit("::").next()).is_some_and(|name| IMPLIED.contains(&name))
     };
     let opens_block = |line: &str| line.starts_with("impl") && !line.contains(" for ");
-    let lines: BTreeSet<_> = items.lines().filter(|line| !is_implied(line) && !opens_block(line)).collect();
-    lines.into_iter().flat_map(|line| [line, "\n"]).collect()
+    let lines: BTreeSet<_> = items.lines().filter(|line| !is_implied(line) && !opens_block(line)).map(public).collect();
+    lines.into_iter().map(|line| line + "\n").collect()
+}
+
+/// Without what is private: a struct's hidden fields, and the modules in which another crate's types are defined.
+fn public(line: &str) -> String {
+    let mut parts = line.trim_end_matches("(_)").split("redraft::");
+    let start = parts.next().unwrap();
+    let is_foreign = start.contains("redraft_agent::");
+    parts.fold(start.into(), |line, part| {
+        line + "redraft::" + &part[if is_foreign { part.find(char::is_uppercase).unwrap() } else { 0 }..]
+    })
 }
 
 #[test]
