@@ -1,9 +1,9 @@
 //! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::{ops::RangeInclusive, path::PathBuf, str::FromStr};
 
 use clap::{Args, CommandFactory, Parser, ValueEnum};
-use redraft::Session;
+use redraft::{Resolution, Session};
 
 use crate::commands::Command;
 
@@ -72,6 +72,54 @@ impl Retry {
     pub fn apply(&self, session: Session) -> Session {
         self.request_id.iter().fold(session, |session, id| session.with_request_id(id))
     }
+}
+
+/// What every command that can meet a conflict takes.
+#[derive(Args)]
+pub struct Resolve {
+    /// Decide one conflict that the command was refused for; repeat it for others
+    #[arg(long, value_name = "ID=session|other|both", value_parser = parse_resolution)]
+    resolve: Vec<(String, Resolution)>,
+}
+
+impl Resolve {
+    pub fn apply<T>(&self, options: T, resolve: fn(T, String, Resolution) -> T) -> T {
+        self.resolve.iter().fold(options, |options, (id, resolution)| resolve(options, id.clone(), *resolution))
+    }
+}
+
+fn parse_resolution(text: &str) -> Result<(String, Resolution), &'static str> {
+    let parsed = text.split_once('=').and_then(|(id, side)| Some((id.into(), side.parse().ok()?)));
+    parsed.ok_or("give a conflict's id, `=`, and session, other or both")
+}
+
+/// What narrows a session's work to a part, besides paths.
+#[derive(Args)]
+pub struct PartFlags {
+    /// Only the hunks that touch these lines of the one PATH, such as 12 or 12-15
+    #[arg(long, value_name = "RANGE", value_parser = parse_range::<usize>, requires = "paths")]
+    lines: Option<RangeInclusive<usize>>,
+    /// Only what these steps did, such as 3 or 3-5
+    #[arg(long, value_name = "RANGE", value_parser = parse_range::<u64>)]
+    steps: Option<RangeInclusive<u64>>,
+    /// Only what this turn did; `redraft turns` lists them
+    #[arg(long, value_name = "ID")]
+    turn: Option<String>,
+}
+
+impl PartFlags {
+    pub fn part(&self, context: &crate::context::Context<'_>, paths: &[PathBuf]) -> redraft::Result<redraft::Part> {
+        let part = self.lines.clone().into_iter().fold(redraft::Part::new(), redraft::Part::lines);
+        let part = self.steps.clone().into_iter().fold(part, redraft::Part::steps);
+        let part = self.turn.iter().fold(part, redraft::Part::turn);
+        paths.iter().try_fold(part, |part, path| Ok(part.path(context.path(path)?)))
+    }
+}
+
+pub fn parse_range<T: FromStr + PartialOrd>(text: &str) -> Result<RangeInclusive<T>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let range = first.parse().ok().zip(last.parse().ok()).map(|(first, last)| first..=last);
+    range.filter(|range| !range.is_empty()).ok_or("give a number, or two with a dash between them")
 }
 
 /// What every edit takes.

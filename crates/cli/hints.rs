@@ -10,8 +10,8 @@ pub fn for_command_line(error: Error) -> Error {
         match remedy {
             Remedy::Approve => "Ask the user to approve it (on the command line: --approve sensitive).",
             Remedy::ChangePolicy(change) => return format!("A person can {change} in redraft.toml."),
+            Remedy::Resolve => "Choose a side for each conflict (--resolve ID=session|other|both).",
             Remedy::Force => "Or force it (--force), which saves the present content and then restores the file whole.",
-            Remedy::IncludeOutside => "Or take the files whole (--include-outside).",
             Remedy::NameBranch => "Name the branch to land on (--into BRANCH).",
             Remedy::SkipHooks => "--no-verify skips the hook.",
             Remedy::ReplaceAll => "Or replace every match (--all).",

@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use crate::render::Page;
 
 const REFUSED: u8 = 1;
-const USAGE: u8 = 2;
+pub const USAGE: u8 = 2;
 const FAULT: u8 = 3;
 
 pub struct Output {
@@ -126,6 +126,7 @@ impl Output {
             let mut page = page_for(&io::stderr());
             page.notice(&format!("error[{}]", error.code()), error.message());
             page.notice("hint", error.hint());
+            crate::conflicts::describe(&mut page, error.conflicts());
             let _ = io::stderr().write_all(&page.finish().0);
         }
         if let Some(status) = self.status.get() {

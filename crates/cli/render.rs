@@ -14,8 +14,8 @@ pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 pub const NUMBER: Style = AnsiColor::Yellow.on_default();
-const ADDED: Style = AnsiColor::Green.on_default();
-const REMOVED: Style = AnsiColor::Red.on_default();
+pub const ADDED: Style = AnsiColor::Green.on_default();
+pub const REMOVED: Style = AnsiColor::Red.on_default();
 const PLACE: Style = AnsiColor::Cyan.on_default();
 
 const CHANGES_LISTED: usize = 50;
@@ -48,6 +48,24 @@ pub fn word(value: impl Serialize) -> String {
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The start of a prompt's first line.
+pub fn headline(text: &str) -> String {
+    const CHARS: usize = 72;
+    let (text, mut chars) = (text.trim(), 0);
+    let is_cut = |c: char| {
+        chars += 1;
+        chars > CHARS || c.is_control()
+    };
+    text.find(is_cut).map_or(text.into(), |end| format!("{}…", &text[..end]))
+}
+
+/// How long ago a time was, which is in seconds since 1970.
+pub fn age(time: i64) -> String {
+    let seconds = jiff::Timestamp::now().as_second() - time;
+    let unit = [(86_400, "day"), (3600, "hour"), (60, "minute")].into_iter().find(|unit| seconds >= unit.0);
+    unit.map_or("just now".into(), |(length, name)| format!("{} ago", count(seconds / length, name)))
 }
 
 /// `value`'s fields, with those of `more`.

@@ -3,7 +3,7 @@
 
 use bstr::ByteSlice;
 use redraft_fuzz::{assert_no_invented_line, fields};
-use redraft_text::{Document, diff, three_way};
+use redraft_text::{Document, diff, lineage};
 
 /// A CR at the end of the last line cannot be told from half of its ending.
 fn without_cr(line: &[u8]) -> &[u8] {
@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let unified = diff::unified(base, ours);
     assert_eq!(old.len() + unified.added, new.len() + unified.removed);
 
-    let Some(merged) = three_way::merge(base, ours, theirs) else { return };
+    let Some(merged) = lineage::merge(base, ours, theirs) else { return };
     let [Ok(base), Ok(ours), Ok(theirs), Ok(merged)] = [base, ours, theirs, &merged].map(Document::decode) else {
         return;
     };

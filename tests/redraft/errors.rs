@@ -103,7 +103,7 @@ fn a_program_gets_the_librarys_names_and_the_command_line_its_flags() {
     let session = repo.session();
     for (error, option, words, flag) in [
         (session.undo(Undo::new()).err(), "`force`", "undo", "--force"),
-        (session.squash(Squash::new()).err(), "`include_outside`", "squash", "--include-outside"),
+        (session.squash(Squash::new()).err(), "`resolve`", "squash", "--resolve"),
         (session.delete("dir").err(), "`delete_all`", "delete dir", "--recursive"),
         (session.read(".env").err(), "`with_approval`", "read .env", "--approve sensitive"),
         (session.revert(9, Restore::new()).err(), "`log`", "revert 9", "`redraft log`"),

@@ -33,16 +33,16 @@ fn only_the_sessions_own_lines_travel_and_land_in_another_clone() {
     session.create("run.log", "ignored text").unwrap();
     session.create("app.py", format!("kept\n{}\n", token())).unwrap();
     assert_eq!(unstable::publish(&session, "origin", None).unwrap().private_left_out, [".env", "app.py", "run.log"]);
-    assert_eq!(reviewer.json(&["fetch", "origin"], "").1["sessions"][0]["step_count"], 4);
+    assert_eq!(reviewer.json(&["fetch", "origin"], "").1["sessions"][0]["step_count"], 2);
 
     session.replace("app.py", &token(), "clean").unwrap();
-    assert_eq!(sandbox.json(&["publish"], "").1["step_count"], 5);
+    assert_eq!(sandbox.json(&["publish"], "").1["step_count"], 3);
     for text in ["personal", "the prompt", "hunter2", "ignored text", "run.log", &token()] {
         assert!(!holds(&sandbox, &remote, text), "{text}");
     }
     let fetched = reviewer.session();
     assert_eq!(unstable::fetch(&fetched, "origin").unwrap().sessions[0].state, SessionState::Fetched);
-    assert_eq!((unstable::blame(&fetched, "app.py").unwrap()[0].step, reviewer.status()), (Some(5), String::new()));
+    assert_eq!((unstable::blame(&fetched, "app.py").unwrap()[0].step, reviewer.status()), (Some(3), String::new()));
     assert_eq!(code(fetched.undo(Undo::new())), Code::SessionClosed);
     assert_eq!(reviewer.json(&["doctor"], "").0, 0);
     fetched.squash(Squash::new()).unwrap();

@@ -3,10 +3,10 @@ use serde_json::json;
 
 use crate::{
     context::Context,
-    render::{FAINT, NUMBER, PLAIN},
+    render::{FAINT, NUMBER, PLAIN, STRONG, headline},
 };
 
-/// List the session's steps, oldest first
+/// List the session's steps, oldest first, under the prompts that led to them
 ///
 /// Stock Git reads them too: `git log -p shadow/NAME`.
 #[derive(clap::Args)]
@@ -29,7 +29,16 @@ impl Log {
         context.output.result(
             || json!({"session": name, "steps": steps}),
             |page| {
+                let mut turn = None;
                 for step in &steps {
+                    if step.own && step.turn.as_ref() != std::mem::replace(&mut turn, step.turn.as_ref()) {
+                        let prompt = turn.and_then(|turn| unstable::observe::prompt_of(session.workspace(), turn));
+                        match (prompt, turn) {
+                            (Some(prompt), _) => page.line(STRONG, format_args!("> {}", headline(&prompt))),
+                            (None, Some(turn)) => page.line(STRONG, format_args!("Turn {}", headline(turn))),
+                            (None, None) => page.line(FAINT, "Outside any turn"),
+                        };
+                    }
                     page.text(NUMBER, format_args!("{:>4}", step.number))
                         .text(FAINT, format_args!("  {:.10}  ", step.commit));
                     page.text(if step.own { PLAIN } else { FAINT }, &step.subject);

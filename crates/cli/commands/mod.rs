@@ -1,9 +1,10 @@
-//! A file for each command. The comment on its arguments is its help.
+//! A file for each command, or pair of them. The comment on its arguments is its help.
 
 mod batch;
 mod blame;
 mod call;
 mod checkpoint;
+mod claim;
 mod comments;
 mod completions;
 mod create;
@@ -33,6 +34,7 @@ mod show;
 mod squash;
 mod status;
 mod tools;
+mod turns;
 mod undo;
 mod write;
 
@@ -75,9 +77,12 @@ commands! {
     redo::Redo,
     rollback::Rollback,
     revert::Revert,
+    claim::Disown,
+    claim::Adopt,
     squash::Squash,
     status::Status,
     log::Log,
+    turns::Turns,
     show::Show,
     diff::Diff,
     blame::Blame,

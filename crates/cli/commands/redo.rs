@@ -1,6 +1,9 @@
 use redraft::{Result, Undo};
 
-use crate::{arguments::Retry, context::Context};
+use crate::{
+    arguments::{Resolve, Retry},
+    context::Context,
+};
 
 /// Bring back what the latest undo, rollback or revert took
 #[derive(clap::Args)]
@@ -11,11 +14,14 @@ pub struct Redo {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
+    resolve: Resolve,
+    #[command(flatten)]
     retry: Retry,
 }
 
 impl Redo {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
-        context.report(&self.retry.apply(context.session()?).with_tool("redo").redo(Undo::new().force(self.force))?)
+        let options = self.resolve.apply(Undo::new().force(self.force), Undo::resolve);
+        context.report(&self.retry.apply(context.session()?).with_tool("redo").redo(options)?)
     }
 }

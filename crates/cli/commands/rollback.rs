@@ -2,7 +2,10 @@ use std::{ops::RangeInclusive, path::PathBuf};
 
 use redraft::{Restore, Result};
 
-use crate::{arguments::Retry, context::Context};
+use crate::{
+    arguments::{Resolve, Retry, parse_range},
+    context::Context,
+};
 
 /// Take back every own step after STEP
 ///
@@ -36,24 +39,24 @@ impl Rollback {
 pub struct Scope {
     /// Only these files and directories, taken literally
     #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// Only the hunks that touch these lines of the one PATH, such as 12 or 12-15
-    #[arg(long, value_name = "RANGE", value_parser = parse_lines, requires = "paths")]
+    #[arg(long, value_name = "RANGE", value_parser = parse_range::<usize>)]
     lines: Option<RangeInclusive<usize>>,
     /// Where other work is in the way, save it as an outside step and restore the file whole
     #[arg(long)]
     force: bool,
+    /// Take back the steps of this other session, even one that has landed, as a step of the current one
+    #[arg(long, value_name = "NAME")]
+    from: Option<String>,
+    #[command(flatten)]
+    resolve: Resolve,
 }
 
 impl Scope {
     pub fn options(&self, context: &Context<'_>) -> Result<Restore> {
         let options = self.lines.clone().into_iter().fold(Restore::new().force(self.force), Restore::lines);
+        let options = self.from.iter().fold(self.resolve.apply(options, Restore::resolve), Restore::from_session);
         self.paths.iter().try_fold(options, |options, path| Ok(options.path(context.path(path)?)))
     }
-}
-
-fn parse_lines(text: &str) -> std::result::Result<RangeInclusive<usize>, &'static str> {
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    let range = first.parse().ok().zip(last.parse().ok()).map(|(first, last)| first..=last);
-    range.filter(|range| !range.is_empty()).ok_or("give a line's number, or two with a dash between them")
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::{
     context::Context,
-    render::{FAINT, PLAIN, STRONG, count, dry_run_json, with, word},
+    render::{FAINT, PLAIN, STRONG, age, count, dry_run_json, headline, with, word},
 };
 
 /// List, start, switch or drop sessions
@@ -91,20 +91,24 @@ enum Action {
 }
 
 fn list(context: &Context<'_>, all: bool) -> Result<()> {
-    let mut sessions = context.workspace()?.sessions()?;
+    let workspace = context.workspace()?;
+    let mut sessions = workspace.sessions()?;
     sessions.retain(|session| all || session.state != SessionState::Dropped);
     let width = sessions.iter().map(|session| session.name.len()).max().unwrap_or(0);
+    // A session whose history is damaged must still be listed.
+    let prompt = |info: &SessionInfo| {
+        workspace.session(&info.name).and_then(|it| redraft::unstable::first_prompt(&it)).ok().flatten()
+    };
     context.output.result(
-        || json!({"sessions": sessions}),
+        || json!({"sessions": sessions.iter().map(|info| with(info, json!({"prompt": prompt(info)}))).collect::<Vec<_>>()}),
         |page| {
             for session in &sessions {
                 let (mark, style) = if session.current { ('*', STRONG) } else { (' ', PLAIN) };
                 page.text(style, format_args!("{mark} {:<width$}", session.name));
                 let place = session.work_tree.as_ref().map(|path| format!("  {path}")).unwrap_or_default();
-                page.line(
-                    FAINT,
-                    format_args!("  {:<8}  {}{place}", word(session.state), count(session.step_count, "step")),
-                );
+                let (state, steps) = (word(session.state), count(session.step_count, "step"));
+                page.text(FAINT, format_args!("  {state:<8}  {steps}, {}{place}", age(session.started)));
+                page.line(PLAIN, prompt(session).map(|prompt| format!("  {}", headline(&prompt))).unwrap_or_default());
             }
         },
     )

@@ -1,7 +1,7 @@
 use redraft::{Result, report::Landed, unstable::printable};
 
 use crate::{
-    arguments::Retry,
+    arguments::{Resolve, Retry},
     context::Context,
     render::{FAINT, NUMBER, PLAIN, Page, dry_run_json},
 };
@@ -27,12 +27,15 @@ pub struct Squash {
     #[arg(long)]
     no_verify: bool,
     #[command(flatten)]
+    resolve: Resolve,
+    #[command(flatten)]
     retry: Retry,
 }
 
 impl Squash {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let options = redraft::Squash::new().include_outside(self.include_outside).no_verify(self.no_verify);
+        let options = self.resolve.apply(options, redraft::Squash::resolve);
         let options = self.message.into_iter().fold(options, redraft::Squash::message);
         let landed = self
             .retry
@@ -54,9 +57,11 @@ fn describe(page: &mut Page, landed: &Landed) {
         None => page.line(PLAIN, format_args!("Dry run; this would land on {branch}:")),
     };
     page.changes(&landed.changes);
-    for (paths, what) in
-        [(&landed.private_left_out, "the private file"), (&landed.outside_left_out, "others' changes to")]
-    {
+    for (paths, what) in [
+        (&landed.private_left_out, "the private file"),
+        (&landed.outside_left_out, "others' changes to"),
+        (&landed.discarded, "what someone has thrown away in"),
+    ] {
         paths
             .iter()
             .for_each(|path| _ = page.line(FAINT, format_args!("  left out {what} {}", printable(path.as_bytes()))));

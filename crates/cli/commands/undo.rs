@@ -1,6 +1,9 @@
 use redraft::{Result, Session};
 
-use crate::{arguments::Retry, context::Context};
+use crate::{
+    arguments::{Resolve, Retry},
+    context::Context,
+};
 
 /// Take back the session's latest step
 ///
@@ -16,6 +19,8 @@ pub struct Undo {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
+    resolve: Resolve,
+    #[command(flatten)]
     retry: Retry,
 }
 
@@ -23,6 +28,9 @@ impl Undo {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let undo = if self.turn { Session::undo_turn } else { Session::undo };
         let session = self.retry.apply(context.session()?).with_tool("undo");
-        context.report(&undo(&session, redraft::Undo::new().force(self.force))?)
+        context.report(&undo(
+            &session,
+            self.resolve.apply(redraft::Undo::new().force(self.force), redraft::Undo::resolve),
+        )?)
     }
 }

@@ -10,8 +10,8 @@ pub(crate) fn for_model(error: Error) -> Error {
         match remedy {
             Remedy::Approve => "Ask the user to approve it, or to do it themselves.",
             Remedy::ChangePolicy(change) => return format!("Only the user can {change} in the policy."),
+            Remedy::Resolve => "Only the user can choose a side in a conflict.",
             Remedy::Force => "Only the user can have the file restored whole.",
-            Remedy::IncludeOutside => "Only the user can have those files land whole.",
             Remedy::NameBranch => "Ask the user which branch to land on, and give it as `into`.",
             Remedy::SkipHooks => "Only the user can skip the hook.",
             Remedy::ReplaceAll => "Or, if the tool can, ask it to replace all.",

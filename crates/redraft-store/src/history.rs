@@ -6,7 +6,7 @@
 use std::{
     collections::{HashMap, hash_map::Entry},
     fs::File,
-    io::{Read, Seek, SeekFrom},
+    io::{BufRead, BufReader, Read, Seek, SeekFrom},
 };
 
 use bstr::ByteSlice;
@@ -37,6 +37,14 @@ impl Reader<'_> {
         let log = self.store().open_file(&self.store().state_path(&log_name(session_id)))?;
         let log = log.map(Backwards::new).transpose().doing("read the step log")?;
         Ok(History { git: self.git(), next, log, passed: HashMap::new(), expected: None })
+    }
+
+    /// The turn of the session's earliest steps that have one. Only the start of its log is read.
+    pub fn first_turn(&self, session: &SessionRecord) -> Result<Option<String>> {
+        const STEPS: usize = 20;
+        let log = self.store().open_file(&self.store().state_path(&log_name(&session.id)))?;
+        let lines = log.into_iter().flat_map(|log| BufReader::new(log).split(b'\n').map_while(std::result::Result::ok));
+        Ok(lines.filter_map(|line| serde_json::from_slice::<Step>(&line).ok()).take(STEPS).find_map(|step| step.turn))
     }
 
     /// The steps of all sessions that `tree` has had since the update `sequence`, oldest first.

@@ -61,7 +61,7 @@ pub use scan::{Coverage, Entry, Skip, Snapshot, State, View};
 pub use session::{SessionRecord, SessionState, generated_name, shadow_ref};
 pub use stat::{Stat, nanos_since_1970};
 pub use state::{InUse, Stamp};
-pub use step::{Flag, Merge, Step, StepKind};
+pub use step::{Claim, Flag, Merge, Step, StepKind};
 pub use store::Store;
 pub use warnings::Warnings;
 pub use worktree::{Kind, WorkTree};

@@ -27,6 +27,9 @@ pub(crate) fn format(step: &Step) -> String {
     if let Some(steps) = &step.reverses {
         trailer("Reverses", format!("{}-{}", steps.start(), steps.end()).as_bytes());
     }
+    step.keeps.iter().for_each(|number| trailer("Keeps", number.to_string().as_bytes()));
+    step.claim.iter().for_each(|claim| trailer("Claim", if claim.is_own { b"adopt" } else { b"disown" }));
+    step.source.iter().for_each(|(id, count)| trailer("Source", format!("{id} {count}").as_bytes()));
     step.only.iter().for_each(|path| trailer("Only", path.bytes()));
     for merge in &step.merges {
         trailer("Merger", merge.merger.as_bytes());
@@ -64,7 +67,12 @@ pub fn parse(message: &str) -> Result<Option<Step>> {
             "Merger" => step.merges.push(Merge { merger: text, repairs: Vec::new() }),
             "Repair" => step.merges.last_mut().ok_or_else(damaged)?.repairs.push(text),
             "Observed" => step.observed = true,
-            "Private" => step.incomplete = true,
+            "Keeps" => step.keeps.push(text.parse().map_err(|_| damaged())?),
+            "Source" => {
+                let source = text.split_once(' ').and_then(|(id, count)| Some((id.into(), count.parse().ok()?)));
+                step.source = Some(source.ok_or_else(damaged)?);
+            }
+            "Private" | "Claim" => step.incomplete = true,
             _ => {}
         }
     }

@@ -7,6 +7,12 @@ use serde::{Deserialize, Serialize};
 pub struct Stat(pub(crate) u64, pub(crate) i64, pub(crate) i64, pub(crate) u64);
 
 impl Stat {
+    /// Whether the file may have been written or renamed at `time` or later, in seconds since 1970.
+    pub fn is_touched_since(self, time: i64) -> bool {
+        // A file system's clock is coarser than the system's. Some systems do not say when a file was renamed.
+        self.2 == 0 || self.2 / 1_000_000_000 >= time - 1
+    }
+
     /// What counts of `found`.
     #[cfg(unix)]
     pub fn of(found: &Metadata) -> Self {

@@ -42,6 +42,19 @@ pub struct Flag {
     pub rule: String,
 }
 
+/// A step that changes no file, and says whose some earlier changes are. Its `changes` name the files as they then were.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    /// Whether they are the session's.
+    pub is_own: bool,
+    /// The steps that made them; any, if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<u64>,
+    /// The lines that their hunks touch. A file that is not listed is meant whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<(RepoPath, Vec<RangeInclusive<usize>>)>,
+}
+
 /// One line of `steps/<session id>`: all that the commit says, and what it must not.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,9 +83,18 @@ pub struct Step {
     /// The steps whose own changes it took back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reverses: Option<RangeInclusive<u64>>,
+    /// The own steps among those that it left standing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keeps: Vec<u64>,
     /// The paths that it took back, if not all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub only: Vec<RepoPath>,
+    /// What it disowns or adopts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claim: Option<Claim>,
+    /// For a published step: the id of the session that it was made from, and how many of its steps it covers.
+    #[serde(skip)]
+    pub source: Option<(String, u64)>,
     /// Its lazy edits.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub merges: Vec<Merge>,
@@ -101,7 +123,7 @@ pub struct Step {
     pub follows: Option<StepLink>,
     /// What it did, sorted by path.
     pub changes: Vec<Change>,
-    /// Set where only the commit was found and it had private versions, which only the lost line could name.
+    /// Set where only the commit was found and it had private versions or a claim, which only the lost line could name.
     #[serde(skip)]
     pub incomplete: bool,
 }
@@ -110,5 +132,11 @@ impl Step {
     /// Whether the session did it.
     pub fn is_own(&self) -> bool {
         self.kind != StepKind::Outside
+    }
+
+    /// Whether it took back the step with this number, in some paths at least.
+    pub fn takes_back(&self, number: u64) -> bool {
+        self.reverses.as_ref().is_some_and(|steps| steps.contains(&number))
+            && self.keeps.binary_search(&number).is_err()
     }
 }

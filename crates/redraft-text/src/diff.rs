@@ -26,9 +26,16 @@ pub fn hunks<T: AsRef<[u8]> + Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
     compare(old, new, |diff, input| diff.postprocess_lines(input))
 }
 
-/// Like [`hunks`], with each hunk as late as it can be.
-pub(crate) fn late_hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
-    compare(old, new, |diff, input| diff.postprocess_no_heuristic(input))
+/// The indices of the items that two lists have in common. A hunk that could stand in several places stands late.
+pub(crate) fn matches(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
+    let hunks =
+        if old == new { Vec::new() } else { compare(old, new, |diff, input| diff.postprocess_no_heuristic(input)) };
+    let (mut pairs, mut from) = (Vec::new(), (0, 0));
+    for hunk in hunks.into_iter().chain([Hunk { old: old.len()..old.len(), new: new.len()..new.len() }]) {
+        pairs.extend((from.0..hunk.old.start).zip(from.1..));
+        from = (hunk.old.end, hunk.new.end);
+    }
+    pairs
 }
 
 fn compare<T: Hash + Eq>(old: &[T], new: &[T], slide: impl Fn(&mut Diff, &InternedInput<&T>)) -> Vec<Hunk> {

@@ -73,9 +73,14 @@ impl<'a> Document<'a> {
         &self.body
     }
 
-    /// Whether both files carry the same byte-order mark, or none.
-    pub(crate) fn same_encoding(&self, other: &Document<'_>) -> bool {
-        self.marked == other.marked
+    /// The encoding that its byte-order mark names, and its body.
+    pub(crate) fn into_parts(self) -> (Option<&'static Encoding>, Cow<'a, [u8]>) {
+        (self.marked, self.body)
+    }
+
+    /// An empty file with the mark of this encoding.
+    pub(crate) fn marked(marked: Option<&'static Encoding>) -> Self {
+        Self { marked, body: Cow::Borrowed(b"") }
     }
 
     /// The bytes of a file with this one's encoding and another body.

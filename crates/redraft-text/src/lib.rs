@@ -3,8 +3,8 @@
 //! - [`Document`] separates a file's text from its encoding, and makes exact edits.
 //! - [`diff`] compares two versions line by line.
 //! - [`lazy`] merges a lazy edit, or verifies a model's merge of it.
+//! - [`lineage`] knows who wrote each line; blame, undo and squash are views of it.
 //! - [`patch`] reads and applies V4A patches and unified diffs.
-//! - [`three_way`] combines two changes to one version; undo and squash rest on it.
 //!
 //! This crate is internal to Redraft and has no stable API.
 
@@ -12,9 +12,9 @@ pub mod diff;
 mod document;
 mod endings;
 pub mod lazy;
+pub mod lineage;
 pub mod patch;
 mod replace;
 mod syntax;
-pub mod three_way;
 
 pub use document::{Document, TextError, is_binary};

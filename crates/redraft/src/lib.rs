@@ -45,6 +45,7 @@ pub mod unstable;
 
 pub use api::{Durability, Observation, Options, Session, Transaction, Workspace};
 pub use base::{
+    conflict::{Conflict, Resolution},
     error::{Code, Error, Reason, Result},
     provider::{MergeProvider, MergeRequest},
     rule::{Rule, Verdict},
@@ -53,5 +54,6 @@ pub use ops::{
     gc::Gc,
     land::Squash,
     lazy::{LazyEdit, Merger},
+    part::Part,
     undo::{Restore, Undo},
 };

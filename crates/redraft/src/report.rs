@@ -18,7 +18,7 @@
 pub use crate::{
     base::report::{
         Change, ChangeKind, Contents, Diff, FileDiff, Flag, Landed, Merge, Outcome, Privacy, SessionInfo, SessionState,
-        Status, Step, StepKind, Verification,
+        Status, Step, StepKind, Turn, Verification,
     },
     ops::{
         gc::Collected,

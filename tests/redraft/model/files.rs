@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 pub const CELLS: usize = 4;
-pub const PATHS: [&str; 4] = ["a", "b", "dir/c", "dir/deep/d"];
+/// Everyone edits the first two. Each session has two more to itself, to make, move and delete.
+pub const PATHS: [&str; 6] = ["a", "dir/c", "b", "dir/deep/d", "e", "dir/deep/f"];
 
 pub type File = [u32; CELLS];
 pub type Tree = BTreeMap<&'static str, File>;

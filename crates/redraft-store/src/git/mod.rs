@@ -12,6 +12,7 @@ mod program;
 mod refs;
 mod remote;
 mod rules;
+mod stash;
 mod trees;
 
 use std::{

@@ -1,4 +1,4 @@
 //! The crate's one test binary.
 
 mod lazy;
-mod merged_encodings;
+mod lineage;

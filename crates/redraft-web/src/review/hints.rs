@@ -17,8 +17,8 @@ pub(super) fn for_page(error: Error) -> Value {
 fn word(remedy: &Remedy) -> String {
     match remedy {
         Remedy::ChangePolicy(change) => return format!("You can {change} in redraft.toml."),
+        Remedy::Resolve => "In a terminal, the same command shows each conflict and lets you choose a side.",
         Remedy::Force => "Or save what is there and restore the file whole.",
-        Remedy::IncludeOutside => "Or choose to land those files whole.",
         Remedy::NameBranch => "Name the branch to land on.",
         Remedy::SkipHooks => "In a terminal, `redraft squash --no-verify` skips the hook.",
         Remedy::ListSteps | Remedy::ListComments | Remedy::ListSessions => "Reload to see those that there are now.",

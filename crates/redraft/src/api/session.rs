@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::{ops::RangeInclusive, path::Path};
 
 use super::{Observation, Transaction, Workspace};
 use crate::{
@@ -6,14 +6,15 @@ use crate::{
         Call, Result,
         approval::Approval,
         call::Caller,
-        report::{Contents, Diff, Landed, Outcome, SessionInfo, Status, Step},
+        report::{Contents, Diff, Landed, Outcome, SessionInfo, Status, Step, Turn},
     },
     commit::receipts,
     ops::{
-        inspect, isolated,
+        claim, inspect, isolated,
         land::{self, Squash},
         lazy::LazyEdit,
         observe::{self, Observed},
+        part::Part,
         sessions,
         undo::{self, Restore, Reversal, Undo},
     },
@@ -231,13 +232,36 @@ impl Session {
     /// The net change: the disk against what a rollback to step 0 would leave. So it holds neither other people's
     /// lines nor edits that they have thrown away. For a closed session it is the own steps replayed on the base.
     pub fn diff(&self) -> Result<Diff> {
-        self.run("diff", inspect::diff)
+        self.diff_part(Part::new())
+    }
+
+    /// The net change of a part: the disk against what it would be without that part.
+    pub fn diff_part(&self, part: Part) -> Result<Diff> {
+        self.run("diff", |call| inspect::diff(call, &part))
+    }
+
+    /// Its [turns](Self::with_turn) that have steps, oldest first.
+    pub fn turns(&self) -> Result<Vec<Turn>> {
+        self.run("turns", inspect::turns)
+    }
+
+    /// Says that a part is not the session's work, so that undo and squash leave it alone.
+    ///
+    /// No file changes. It is a step, and [`Self::undo`] takes it back.
+    pub fn disown(&self, part: Part) -> Result<Outcome> {
+        self.or_tool("disown").run("disown", |call| claim::claim(call, &part, false))
+    }
+
+    /// Says that other people's uncommitted changes in a part are the session's work. It is a step, as with
+    /// [`Self::disown`]. The policy judges each path as if the session wrote it.
+    pub fn adopt(&self, part: Part) -> Result<Outcome> {
+        self.or_tool("adopt").run("adopt", |call| claim::claim(call, &part, true))
     }
 
     /// Takes back the latest own step that still stands. Repeating it walks back, as in an editor.
     ///
-    /// Lines that someone else wrote stay, even in the same file. If they overlap the step's, the error is
-    /// [`Code::Conflict`](crate::Code::Conflict) and nothing is written.
+    /// Lines that someone else wrote stay, even in the same file. If they have reworded the step's lines or built on
+    /// them, the error lists those [conflicts](crate::Error::conflicts) and nothing is written.
     pub fn undo(&self, options: Undo) -> Result<Outcome> {
         self.run("undo", |call| undo::reverse(call, Reversal::Undo, &options.0))
     }
@@ -259,7 +283,17 @@ impl Session {
 
     /// Takes back one own step, and keeps the later ones.
     pub fn revert(&self, step: u64, options: Restore) -> Result<Outcome> {
-        self.run("revert", |call| undo::reverse(call, Reversal::Revert(step), &options))
+        self.revert_steps(step..=step, options)
+    }
+
+    /// Takes back the own steps among these, and keeps the later ones.
+    pub fn revert_steps(&self, steps: RangeInclusive<u64>, options: Restore) -> Result<Outcome> {
+        self.run("revert", |call| undo::reverse(call, Reversal::Revert(*steps.start(), *steps.end()), &options))
+    }
+
+    /// Takes back the steps of one [turn](Self::turns). If it has none, nothing changes.
+    pub fn revert_turn(&self, id: &str, options: Restore) -> Result<Outcome> {
+        self.run("revert turn", |call| undo::reverse(call, Reversal::RevertTurn(id), &options))
     }
 
     /// Merges the session's net change onto a branch's present tip as one commit, and closes the session.

@@ -5,7 +5,7 @@ use redraft_store::ErrorKind;
 use redraft_text::TextError;
 use serde::Serialize;
 
-use super::{Remedy, hint::Hint, policy::FILE_BYTES, repo::ShownPath};
+use super::{Remedy, conflict::Conflict, hint::Hint, policy::FILE_BYTES, repo::ShownPath};
 
 /// The result of any Redraft call.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -134,6 +134,8 @@ struct Details {
     path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<Reason>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    conflicts: Vec<Conflict>,
     #[serde(skip)]
     next: Hint,
     /// Whether a front end has chosen the hint's words.
@@ -149,8 +151,8 @@ impl Error {
     pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
         let (message, hint) = (message.into(), hint.into());
         let next = Hint { advice: hint.clone(), remedies: Vec::new() };
-        let (rule, path, reason, is_worded, source) = Default::default();
-        Self(Box::new(Details { code, message, hint, rule, path, reason, next, is_worded, source }))
+        let (rule, path, reason, conflicts, is_worded, source) = Default::default();
+        Self(Box::new(Details { code, message, hint, rule, path, reason, conflicts, next, is_worded, source }))
     }
 
     /// What sort of error it is.
@@ -190,6 +192,16 @@ impl Error {
     /// ```
     pub fn reason(&self) -> Option<Reason> {
         self.0.reason
+    }
+
+    /// The hunks that a [`Code::Conflict`] is about. Repeat the call with a `resolve` option for each.
+    pub fn conflicts(&self) -> &[Conflict] {
+        &self.0.conflicts
+    }
+
+    pub(crate) fn over(mut self, conflicts: Vec<Conflict>) -> Self {
+        self.0.conflicts = conflicts;
+        if self.0.conflicts.is_empty() { self } else { self.or(Remedy::Resolve) }
     }
 
     pub(crate) fn remedies(&self) -> &[Remedy] {

@@ -9,10 +9,10 @@ pub enum Remedy {
     Approve,
     /// Make this change in `redraft.toml`, which no agent may write.
     ChangePolicy(String),
+    /// Choose a side for each conflict.
+    Resolve,
     /// Save what is in the way, and restore the file whole.
     Force,
-    /// Land the files whole, with other people's lines.
-    IncludeOutside,
     /// Name the branch to land on.
     NameBranch,
     /// Land without the commit hooks.
@@ -51,8 +51,8 @@ impl Remedy {
         match self {
             Self::Approve => "Ask the user, and if they agree, repeat the call through `with_approval`.",
             Self::ChangePolicy(change) => return format!("The user can {change} in redraft.toml."),
+            Self::Resolve => "The `resolve` option chooses a side for each of the error's `conflicts`.",
             Self::Force => "With the `force` option, the present content is saved and the file is restored whole.",
-            Self::IncludeOutside => "With the `include_outside` option, those files land whole.",
             Self::NameBranch => "Name the branch to land on with the `branch` option.",
             Self::SkipHooks => "The `no_verify` option skips the hook.",
             Self::ReplaceAll => "`replace_all` replaces every match.",

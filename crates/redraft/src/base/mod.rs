@@ -3,6 +3,7 @@
 pub mod approval;
 pub mod attempt;
 pub mod call;
+pub mod conflict;
 pub mod error;
 pub mod hint;
 pub mod policy;

@@ -60,7 +60,7 @@ pub(crate) fn append(
             mark_secret(gate, &mut update, change)?;
         }
         if own.step.is_own() {
-            let is_edit = own.step.kind == StepKind::Edit;
+            let is_edit = own.step.kind == StepKind::Edit && own.step.claim.is_none();
             update.set_last_writer(&stored.name, is_edit.then_some(own.step.observed && call.name.is_some()));
             own.step.seen = is_edit && call.tracks_views;
         }
@@ -75,7 +75,7 @@ pub(crate) fn append(
     let shown = |(saved, change): (&Change, &PlannedChange)| {
         gate.file_diff(&change.path, change.before.clone(), change.after.clone(), privacy_of(saved))
     };
-    let diff = match step.is_own() {
+    let diff = match step.is_own() && step.claim.is_none() {
         true => Diff::new(step.changes.iter().zip(planned.changes()).map(shown).collect()),
         false => gate.diff_of_step(locked, &step)?,
     };
@@ -123,7 +123,7 @@ pub(crate) fn preview(call: &Call, planned: ChangeSet) -> Result<Outcome> {
     let mut judge =
         git.as_ref().zip(stored.as_ref()).map(|(git, stored)| PrivacyJudge::new(gate, git, stored)).transpose()?;
     let mut files = Vec::new();
-    for change in planned.changes() {
+    for change in planned.changes().iter().filter(|_| planned.step.claim.is_none()) {
         let why = PrivacyJudge::judge(gate, judge.as_mut(), change)?;
         files.push(gate.file_diff(&change.path, change.before.clone(), change.after.clone(), why));
     }

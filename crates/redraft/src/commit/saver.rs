@@ -32,7 +32,7 @@ impl<'a> Saver<'a> {
     pub fn save_all(mut self, update: &mut Update, own: &mut UnwrittenStep) -> Result<UnwrittenStep> {
         let mut outside = UnwrittenStep::outside();
         for PlannedChange { path, before, after, privacy } in self.changes {
-            if before.content().or(after.content()).is_none() {
+            if before.content().or(after.content()).is_none() && own.step.claim.is_none() {
                 let [before, after] = [before, after]
                     .map(|node| if let Node::Dir(mode) = node { Node::Dir(*mode) } else { Node::Absent });
                 own.step.changes.push(Change { path: path.clone(), before, after });

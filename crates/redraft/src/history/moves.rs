@@ -64,12 +64,17 @@ impl<'a, T> Removed<'a, T> {
 
     /// The file that `new` is most like, if half of their lines are the same.
     pub fn edited_into(&self, new: &Node) -> Option<&'a (T, Node)> {
+        self.most_like(new).map(|found| found.0)
+    }
+
+    /// The same, and how many of their lines are the same in a thousand.
+    pub fn most_like(&self, new: &Node) -> Option<(&'a (T, Node), usize)> {
         let (new, mut votes) = (diff::lines(new.bytes()), BTreeMap::<usize, usize>::new());
         new.iter().filter_map(|line| *self.owners.get(line)?).for_each(|owner| *votes.entry(owner).or_default() += 1);
         let file = &self.files[votes.into_iter().max_by_key(|vote| vote.1)?.0];
         let old = diff::lines(file.1.bytes());
         let same = old.len() - diff::hunks(&old, &new).iter().map(|hunk| hunk.old.len()).sum::<usize>();
-        (2 * same >= old.len().max(new.len())).then_some(file)
+        Some((file, 1000 * same / old.len().max(new.len()))).filter(|found| found.1 >= 500)
     }
 }
 

@@ -107,13 +107,6 @@ impl StoredSession {
         Ok(steps)
     }
 
-    /// What the path held in the base, as a checkout would write it.
-    pub fn base_version(&self, reader: &Reader<'_>, path: &RepoPath) -> Result<Node> {
-        let git = reader.git();
-        let stored = git.read_entry(&git.entry(git.tree_of(self.record.base)?, path)?.normalized())?;
-        Ok(git.filters()?.smudge(path, &stored)?)
-    }
-
     /// What `path` held when this was loaded, given that it has since been seen to hold `now`. Without the lock, the
     /// session's next steps may have come in between, and must not pass for someone else's work.
     pub fn before_later_steps(&self, reader: &Reader<'_>, path: &RepoPath, now: Node) -> Result<Node> {
@@ -170,6 +163,13 @@ impl StoredSession {
         }
         let message = format!("session {} has no step {number}; its last is {length}", self.name);
         Err(Error::new(Code::NotFound, message, "").or(Remedy::ListSteps))
+    }
+
+    pub fn check_steps(&self, git: &Git, steps: &std::ops::RangeInclusive<u64>) -> Result<()> {
+        if steps.is_empty() {
+            return Err(Error::invalid("the range of steps is empty", "Give the first step, and then the last."));
+        }
+        self.check_step(git, *steps.end())
     }
 
     pub fn check_open(&self) -> Result<()> {

@@ -2,14 +2,14 @@
 
 use redraft_store::{Node, Privacy};
 
-use super::observe::count_abandoned;
+use super::{observe::count_abandoned, part::Part};
 use crate::{
     base::{
         Call, Code, Error, Result,
-        report::{Change, Diff, SessionInfo, Status, Step},
+        report::{Change, Diff, SessionInfo, Status, Step, Turn},
     },
-    history::{find, refusals::refusals_of, require},
-    plan::PolicyGate,
+    history::{find, refusals::refusals_of, require, turns::prompt_of},
+    plan::{Draft, PolicyGate},
 };
 
 pub(crate) fn info(call: &Call) -> Result<Option<SessionInfo>> {
@@ -31,7 +31,7 @@ fn status_now(call: &Call) -> Result<Status> {
             unfinished_count,
         });
     };
-    let files = stored.net_diff(&reader, &PolicyGate::load(call)?)?.files;
+    let files = stored.net_diff(&reader, &mut Draft::new(call)?, &Part::new())?.files;
     Ok(Status {
         info: Some(stored.info(reader.store(), reader.git())?),
         entangled: files.iter().filter(|file| file.entangled).map(|file| file.change.path.clone()).collect(),
@@ -46,6 +46,25 @@ pub(crate) fn log(call: &Call) -> Result<Vec<Step>> {
     Ok(stored.steps_after(&reader, 0)?.into_iter().map(|step| call.repo.step(step)).collect())
 }
 
+pub(crate) fn turns(call: &Call) -> Result<Vec<Turn>> {
+    let Some((reader, stored)) = find(call)? else { return Ok(Vec::new()) };
+    let (mut turns, mut places) = (Vec::<Turn>::new(), std::collections::HashMap::new());
+    for step in stored.steps_after(&reader, 0)?.into_iter().filter(redraft_store::Step::is_own) {
+        let Some(turn) = step.turn else { continue };
+        let place = *places.entry(turn.clone()).or_insert(turns.len());
+        if place == turns.len() {
+            turns.push(Turn { prompt: prompt_of(call.store(), &turn), turn, steps: Vec::new(), time: step.time });
+        }
+        turns[place].steps.push(step.number);
+    }
+    Ok(turns)
+}
+
+pub(crate) fn first_prompt(call: &Call) -> Result<Option<String>> {
+    let Some((reader, stored)) = find(call)? else { return Ok(None) };
+    Ok(reader.first_turn(&stored.record)?.and_then(|turn| prompt_of(call.store(), &turn)))
+}
+
 pub(crate) fn show(call: &Call, step: u64) -> Result<(Step, Diff)> {
     let (reader, stored) = require(call)?;
     stored.check_step(reader.git(), step)?;
@@ -57,9 +76,10 @@ pub(crate) fn show(call: &Call, step: u64) -> Result<(Step, Diff)> {
     Ok((call.repo.step(step), diff))
 }
 
-pub(crate) fn diff(call: &Call) -> Result<Diff> {
+pub(crate) fn diff(call: &Call, part: &Part) -> Result<Diff> {
     call.looking(|| {
-        find(call)?.map_or(Ok(Diff::default()), |(reader, stored)| stored.net_diff(&reader, &PolicyGate::load(call)?))
+        find(call)?
+            .map_or(Ok(Diff::default()), |(reader, stored)| stored.net_diff(&reader, &mut Draft::new(call)?, part))
     })
 }
 

@@ -1,5 +1,7 @@
 //! The operations. Each takes a call's context, plans, and has its result written.
 
+pub mod claim;
+mod decisions;
 pub mod doctor;
 pub mod edit;
 pub mod gc;
@@ -9,8 +11,10 @@ pub mod land;
 pub mod lazy;
 mod net;
 pub mod observe;
+pub mod part;
 pub mod patch;
 pub mod review;
 pub mod sessions;
 pub mod share;
+mod survey;
 pub mod undo;

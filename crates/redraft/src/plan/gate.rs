@@ -206,6 +206,17 @@ impl PolicyGate {
         credentials::first_disguised(old, new).filter(|_| self.loaded.policy.may_be_secret(self.relative(path)))
     }
 
+    /// Gives `scan` what the policy lets a scan cover.
+    pub fn covering<T>(&self, scan: impl FnOnce(&redraft_store::Coverage<'_>) -> T) -> T {
+        scan(&redraft_store::Coverage {
+            root: &self.repo().root_key,
+            file_bytes: self.limits().file_bytes,
+            total_bytes: self.limits().change_bytes,
+            is_excluded: &|path| self.is_excluded(path),
+            is_secret: &|path| self.is_secret_name(path),
+        })
+    }
+
     /// Whether `bytes` hold any credential, committed or not.
     pub fn holds_credential(&self, path: &RepoPath, bytes: &[u8]) -> Result<bool> {
         Ok(self.new_credential(path, bytes, || Ok(Vec::new()))?.is_some())

@@ -23,7 +23,7 @@ impl PolicyGate {
 
     pub(crate) fn diff_of_step(&self, reader: &Reader<'_>, step: &Step) -> Result<Diff> {
         let mut files = Vec::new();
-        for change in &step.changes {
+        for change in step.changes.iter().filter(|_| step.claim.is_none()) {
             let privacy = self.is_secret_name(&change.path).then_some(Privacy::Secret).or(privacy_of(change));
             files.push(self.file_diff(
                 &change.path,

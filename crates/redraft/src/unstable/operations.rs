@@ -37,6 +37,11 @@ pub fn diff_steps(session: &Session, from: u64, to: u64) -> Result<Diff> {
     session.run("diff steps", |call| inspect::diff_steps(call, from, to))
 }
 
+/// The prompt that led to the session's first steps, if a hook has recorded one.
+pub fn first_prompt(session: &Session) -> Result<Option<String>> {
+    session.run("first prompt", inspect::first_prompt)
+}
+
 /// What the policy and the verifier have refused in this session, oldest first.
 pub fn refusals(session: &Session) -> Result<Vec<Refusal>> {
     session.run("refusals", |call| find(call)?.map_or(Ok(Vec::new()), |(_, stored)| refusals_of(call, &stored)))

@@ -57,6 +57,9 @@ pub struct Landed {
     pub private_left_out: Vec<String>,
     /// Files that also hold other people's uncommitted changes, which did not land.
     pub outside_left_out: Vec<String>,
+    /// Files in which someone has thrown away lines of the session's, which therefore did not land.
+    #[serde(default)]
+    pub discarded: Vec<String>,
     /// What else the caller should know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,

@@ -21,6 +21,24 @@ pub enum StepKind {
     Rollback,
     /// [`Session::revert`](crate::Session::revert).
     Revert,
+    /// [`Session::disown`](crate::Session::disown).
+    Disown,
+    /// [`Session::adopt`](crate::Session::adopt).
+    Adopt,
+}
+
+/// The steps that one prompt led to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Turn {
+    /// Its id.
+    pub turn: String,
+    /// The prompt, if a harness's hook has recorded it in this clone.
+    pub prompt: Option<String>,
+    /// The numbers of its steps.
+    pub steps: Vec<u64>,
+    /// When the first was made, in seconds since 1970.
+    pub time: i64,
 }
 
 /// One commit on a session's shadow branch.
@@ -105,13 +123,15 @@ impl Repo {
             let version = change.after.content().and_then(Content::version);
             self.change(&change.path, &change.before, &change.after, version, privacy_of(change))
         };
-        let mut changes = step.changes.iter().map(change).collect();
+        let mut changes = step.changes.iter().filter(|_| step.claim.is_none()).map(change).collect();
         drop_implied(&mut changes, |change| change);
         Step {
             number: step.number,
             commit: step.commit.map(String::from).unwrap_or_default(),
             own: step.is_own(),
             kind: match step.kind {
+                _ if step.claim.as_ref().is_some_and(|claim| claim.is_own) => StepKind::Adopt,
+                _ if step.claim.is_some() => StepKind::Disown,
                 stored::StepKind::Edit => StepKind::Edit,
                 stored::StepKind::Outside => StepKind::Outside,
                 stored::StepKind::Undo => StepKind::Undo,

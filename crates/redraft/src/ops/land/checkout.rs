@@ -1,18 +1,16 @@
 //! Has the index and the files follow a squash, where its branch is checked out.
 
-use redraft_store::{Blob, Change, Content, Filters, Git, IndexChange, Node, Privacy, Reader, Saved, Staged, Update};
+use redraft_store::{
+    Blob, Change, Content, Filters, Git, IndexChange, Node, Privacy, Reader, RepoPath, Staged, Update,
+};
 
 use super::{
     conflict,
-    landing::{File, Landing},
+    landing::{File, Lander, Landing},
 };
 use crate::{
     base::{Code, Error, Result, repo::ShownPath},
-    history::{
-        StoredSession,
-        combine::{merge, merge_checked_out},
-        short_branch,
-    },
+    history::{combine::merge, short_branch},
     plan::{Overlay, PolicyGate},
 };
 
@@ -36,25 +34,23 @@ pub(super) fn find(reader: &Reader<'_>, branch: &str) -> Result<Option<Git>> {
     Ok(found)
 }
 
-pub(super) fn follow(
-    reader: &Reader<'_>,
-    gate: &PolicyGate,
-    git: &Git,
-    stored: &StoredSession,
-    landing: &Landing<'_>,
-    update: &mut Update,
-) -> Result<()> {
-    let (index, mut filters) = (git.index()?, git.filters()?);
-    let (mut entries, mut staged_conflicts) = (Vec::new(), Vec::new());
-    let mut checked_out = Vec::new();
+pub(super) fn follow(lander: &Lander<'_>, git: &Git, landing: &Landing<'_>, update: &mut Update) -> Result<()> {
+    let (index, mut filters, gate) = (git.index()?, git.filters()?, lander.gate);
+    let is_own_tree = lander.survey.tree.as_ref() == Some(git.layout());
+    let (mut entries, mut staged_conflicts, mut checked_out) = (Vec::new(), Vec::new(), Vec::new());
     for file in &landing.files {
-        let path = file.history.path;
+        // Where the user has staged a rename, the session's lines belong under the new name.
+        let is_renamed = is_own_tree && file.is_by_lines && index.get(&file.path)? == Staged::Entry(Blob::Absent);
+        let path = if is_renamed && !file.before.is_absent() { file.chain.path() } else { &file.path };
         let (before, sparse) = match index.get(path)? {
             Staged::Entry(entry) => (entry, false),
             Staged::Sparse(entry) => (entry, true),
             Staged::Unmerged => (Blob::Dir(0), false),
         };
-        match restage(reader, git, &mut filters, file, &before)? {
+        if *path != file.path && before.is_absent() {
+            continue;
+        }
+        match restage(lander, git, &mut filters, file, path, &before)? {
             Some(after) if after == before => {}
             Some(after) => entries.push(IndexChange { path: path.clone(), before, after, sparse }),
             None => staged_conflicts.push(gate.repo().show(path)),
@@ -66,40 +62,33 @@ pub(super) fn follow(
     conflict("what is staged overlaps the session's changes in", &staged_conflicts, hint)?;
     update.follow_in_index(entries);
     // The session's own work tree has had the changes all along.
-    if stored.live_tree(reader)?.as_ref() == Some(git.layout()) {
-        return Ok(());
-    }
-    update_files(gate, git, &mut filters, &checked_out, update)
+    if is_own_tree { Ok(()) } else { update_files(gate, git, &mut filters, &checked_out, update) }
 }
 
 /// What to stage so that the user's staged changes stay staged on top of the new commit.
 fn restage(
-    reader: &Reader<'_>,
+    lander: &Lander<'_>,
     git: &Git,
     filters: &mut Filters<'_>,
     file: &File<'_>,
+    path: &RepoPath,
     staged: &Blob,
 ) -> Result<Option<Blob>> {
+    let chain = file.chain;
     if staged.is_dir() {
         return Ok(None);
     }
-    if *staged == file.before || *staged == file.after {
+    let is_known = chain.versions.iter().any(|version| version.entry().as_ref() == Some(staged));
+    if *staged == file.before || *staged == file.after || !file.is_by_lines && is_known && !file.after.is_absent() {
         return Ok(Some(file.after.clone()));
     }
-    let [before, ours, after] = [&file.before, staged, &file.after].map(|entry| git.read_entry(entry));
-    let (before, ours, after) = (before?, ours?, after?);
-    let mut merged = merge(&before, &ours, &after);
-    // The user may have staged the session's work halfway. That part is landing, in its later form.
-    let is_staged = |saved: &Saved| saved.content().and_then(Content::blob) == staged.content().copied();
-    if let (None, Some(earlier)) = (&merged, file.history.until(is_staged)) {
-        let path = file.history.path;
-        let checked_out = filters.smudge(path, &ours)?;
-        if let Some(theirs) = earlier.take_back(reader, filters, &checked_out)? {
-            let theirs = filters.clean(path, &theirs, staged)?;
-            // A file that the branch lacks lands whole, so nothing of it is left to stage.
-            merged = if before.is_absent() { Some(after) } else { merge(&before, &theirs, &after) };
-        }
-    }
+    let merged = if file.is_by_lines && !staged.is_absent() {
+        let merged =
+            chain.onto(&chain.checked_out(path, staged)?, true, &|clash| lander.decisions.decide(chain, clash))?;
+        merged.clashes.is_empty().then(|| filters.clean(path, &merged.node, staged)).transpose()?
+    } else {
+        merge(&git.read_entry(&file.before)?, &git.read_entry(staged)?, &git.read_entry(&file.after)?)
+    };
     Ok(merged.map(|node| node.try_map(|bytes| git.write_blob(bytes))).transpose()?.map(|entry| entry.normalized()))
 }
 
@@ -115,10 +104,10 @@ fn update_files(
     let mut conflicts = Vec::new();
     let (removed, written): (Vec<&File<'_>>, Vec<_>) = files.iter().partition(|file| file.after.is_absent());
     for file in removed.into_iter().chain(written) {
-        let path = file.history.path;
+        let path = &file.path;
         let [before, after] = [&file.before, &file.after].map(|entry| filters.smudge(path, &git.read_entry(entry)?));
         let now = overlay.get(path)?;
-        match merge_checked_out(filters, path, [&before?, &now, &after?])? {
+        match merge(&before?, &now, &after?) {
             Some(Node::Absent) => {
                 overlay.put(path, Node::Absent)?;
                 for dir in path.parents() {

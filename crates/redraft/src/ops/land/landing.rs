@@ -1,205 +1,246 @@
-//! Merges the net change onto the target's tree.
+//! Puts the session's changes onto the target's tree.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use redraft_policy::{Access, Violation};
-use redraft_store::{Blob, Git, Node, Oid, Privacy, Reader, RepoPath, SessionState, Step};
+use redraft_store::{Blob, Git, Node, Oid, Privacy, RepoPath, SessionState};
 
-use super::conflict;
+use super::{
+    Squash, conflict,
+    places::{Place, places},
+};
 use crate::{
     base::{
-        Error, Remedy, Result,
+        Code, Error, Result,
+        conflict::Conflict,
         policy::FILE_BYTES,
         report::{Diff, Landed},
+        some_of,
     },
-    history::{FileHistory, StoredSession, combine::merge, short_branch},
-    ops::net::NetChange,
+    history::{Chain, Selection, StoredSession, Viewed, combine::merge, short_branch},
+    ops::{
+        decisions::{self, Decisions},
+        survey::Survey,
+    },
     plan::{PolicyGate, PrivacyJudge, Questions},
 };
 
 /// One file of the new commit, as Git stores it.
 pub(super) struct File<'a> {
-    pub history: FileHistory<'a>,
+    pub path: RepoPath,
     pub before: Blob,
     pub after: Blob,
+    pub chain: &'a Chain<'a>,
+    /// Whether it is the target's file of this name with the session's lines, and so can be had on any other version.
+    pub is_by_lines: bool,
 }
 
 /// The tree that a squash is to commit.
 pub(super) struct Landing<'a> {
     pub parent: Option<Oid>,
     pub tree: Oid,
+    /// Sorted by path.
     pub files: Vec<File<'a>>,
-    private: Vec<&'a RepoPath>,
-    outside: Vec<&'a RepoPath>,
+    private: BTreeSet<RepoPath>,
+    outside: BTreeSet<RepoPath>,
+    discarded: BTreeSet<RepoPath>,
 }
 
-enum Fate {
-    Lands(Node),
-    /// Someone has altered the session's own lines.
-    Entangled,
-    /// The change does not fit the target.
-    Collides,
+/// What a landing is planned from.
+pub(super) struct Lander<'a> {
+    pub survey: &'a Survey<'a>,
+    pub gate: &'a PolicyGate,
+    pub stored: &'a StoredSession,
+    pub decisions: &'a Decisions<'a>,
+    pub options: &'a Squash,
 }
 
-struct Merger<'a> {
-    git: &'a Git,
+/// What has been planned so far.
+struct Plan<'a> {
     judge: PrivacyJudge<'a>,
-    base: Oid,
-    /// The tree that the session's files were checked out from.
-    checked_out: Oid,
-    include_outside: bool,
+    /// Takes the new objects.
+    git: &'a Git,
+    landing: Landing<'a>,
+    files: BTreeMap<RepoPath, File<'a>>,
+    conflicts: Vec<Conflict>,
 }
 
-impl Merger<'_> {
-    fn stored(&self, tree: Oid, path: &RepoPath) -> Result<Node> {
-        Ok(self.git.read_entry(&self.git.entry(tree, path)?.normalized())?)
-    }
-
-    fn clean(&mut self, path: &RepoPath, node: &Node) -> Result<Node> {
-        let tracked = self.git.entry(self.judge.first_tree(), path)?;
-        Ok(match self.judge.filters.clean(path, node, &tracked)? {
-            Node::File(mode, bytes) => Node::File(if mode & 0o100 == 0 { 0o644 } else { 0o755 }, bytes),
-            other => other,
-        })
-    }
-
-    fn merge(&mut self, net: &NetChange<'_>) -> Result<Fate> {
-        let path = net.history.path;
-        let (target, base) = (self.stored(self.judge.first_tree(), path)?, self.stored(self.base, path)?);
-        let whole = self.clean(path, net.on_disk.as_ref().unwrap_or(&net.new))?;
-        let is_new = target.is_absent() && base.is_absent();
-        if whole == target || (is_new && (self.include_outside || !net.old.is_absent())) {
-            return Ok(Fate::Lands(whole));
-        }
-        // A moved file is the target's version of it, with the session's edits.
-        if let Some((source, found)) = net.source.as_ref().filter(|_| target.is_absent() && !net.entangled)
-            && let committed @ (Node::File(..) | Node::Link(_)) = self.stored(self.judge.first_tree(), source)?
-        {
-            // The attributes may have moved with the file, and then no longer cover its source.
-            if self.clean(path, found)?.bytes() == committed.bytes() {
-                return Ok(Fate::Lands(self.clean(path, &net.new)?));
-            }
-            let (found, new) = (self.judge.filters.clean(source, found, &Blob::Absent)?, self.clean(path, &net.new)?);
-            let merged = if found.bytes() == committed.bytes() { Some(new) } else { merge(&found, &committed, &new) };
-            return Ok(merged.map_or(Fate::Collides, Fate::Lands));
-        }
-        let (old, new) = match net.on_disk {
-            Some(_) if self.include_outside => (self.stored(self.checked_out, path)?, whole),
-            _ if net.entangled => return Ok(Fate::Entangled),
-            // The file was committed before its attributes were, and lands converted, as `git add` would have it.
-            _ if net.old == target => (target.clone(), self.clean(path, &net.new)?),
-            _ => (self.clean(path, &net.old)?, self.clean(path, &net.new)?),
-        };
-        // To delete a file, or to make it anew, says what is to be there whatever uncommitted lines it had.
-        if (old.is_absent() || new.is_absent()) && target == base {
-            return Ok(Fate::Lands(new));
-        }
-        if let Some(merged) = merge(&old, &target, &new) {
-            return Ok(Fate::Lands(merged));
-        }
-        // A filter such as LFS hides the lines from the merge above.
-        let [old, target, new] = [old, target, new].map(|node| self.judge.filters.smudge(path, &node));
-        Ok(match merge(&old?, &target?, &new?) {
-            Some(merged) => Fate::Lands(self.clean(path, &merged)?),
-            None => Fate::Collides,
-        })
-    }
-
-    /// The last look at what would land, in the form in which a checkout would show it.
-    fn holds_credential(&mut self, net: &NetChange<'_>, stored: &Node) -> Result<bool> {
-        let path = net.history.path;
-        let shown = if self.clean(path, &net.new)? == *stored {
-            net.new.clone()
-        } else {
-            self.judge.filters.smudge(path, stored)?
-        };
-        Ok(self.judge.by_content(path, &shown)?.is_some())
-    }
-}
-
-impl<'a> Landing<'a> {
-    /// New objects are written to `git`.
-    pub fn plan(
-        reader: &Reader<'_>,
-        gate: &PolicyGate,
-        git: &Git,
-        stored: &StoredSession,
-        steps: &'a [Step],
-        branch: &str,
-        include_outside: bool,
-    ) -> Result<Self> {
+impl<'a> Lander<'a> {
+    pub fn plan(&self, git: &'a Git, chains: &'a [Chain<'a>], branch: &str) -> Result<Landing<'a>> {
         let parent = git.read_ref(branch)?;
-        let changes = stored.net_change(reader, gate, steps, Some(git.tree_of(parent)?))?;
         // Attributes and ignore rules are those of the session's work tree, which may have changed them.
-        let here = reader.git();
-        let (base, checked_out) = (here.tree_of(stored.record.base)?, here.tree_of(here.head()?.commit)?);
-        let judge = PrivacyJudge::against(gate, here, vec![parent])?;
-        let mut merger = Merger { git: here, judge, base, checked_out, include_outside };
-        let target = merger.judge.first_tree();
-        changes.iter().try_for_each(|net| merger.judge.expect(net.history.path, &net.new))?;
-
-        let mut landing = Self { parent, tree: target, files: Vec::new(), private: Vec::new(), outside: Vec::new() };
-        let (mut entangled, mut colliding) = (Vec::new(), Vec::new());
-        for net in changes {
-            let path = net.history.path;
-            let was_outside = net.history.privacy() == Some(Privacy::Outside) || path.is_outside();
-            if !was_outside {
-                check_policy(gate, stored, &net)?;
-            }
-            let before = git.entry(target, path)?.normalized();
-            let is_private =
-                was_outside || net.history.privacy() == Some(Privacy::Secret) || merger.judge.by_path(path)?.is_some();
-            // Deleting a tracked secret gives nothing away.
-            if is_private && (before.is_absent() || !net.new.is_absent()) {
-                landing.private.push(path);
-                continue;
-            }
-            match merger.merge(&net)? {
-                Fate::Entangled => entangled.push(gate.repo().show(path)),
-                Fate::Collides => colliding.push(gate.repo().show(path)),
-                Fate::Lands(node) if merger.holds_credential(&net, &node)? => landing.private.push(path),
-                Fate::Lands(node) => {
-                    if gate.has_rules() {
-                        let old = merger.stored(target, path)?;
-                        let [old, new] = [&old, &node].map(|side| merger.judge.filters.smudge(path, side));
-                        let is_settled = net.history.was_approved() && !net.history.is_flagged() && !include_outside;
-                        gate.check_change(
-                            path,
-                            &old?,
-                            &new?,
-                            if is_settled { Questions::Settled } else { Questions::Open },
-                        )?;
-                    }
-                    let whole = net.on_disk.as_ref().map(|now| merger.clean(path, now)).transpose()?;
-                    let committed = merger.stored(checked_out, path)?;
-                    let has_others = net.old.is_absent() || merger.clean(path, &net.old)? != committed;
-                    if has_others && !include_outside && whole.is_some_and(|whole| whole != node) {
-                        landing.outside.push(path);
-                    }
-                    let after = node.try_map(|bytes| git.write_blob(bytes))?.normalized();
-                    landing.files.extend((before != after).then_some(File { history: net.history, before, after }));
-                }
+        let mut judge = PrivacyJudge::against(self.gate, self.survey.loader.reader.git(), vec![parent])?;
+        let target = judge.first_tree();
+        for chain in chains {
+            judge.expect(chain.path(), &chain.end()?)?;
+            chain.own_name().iter().try_for_each(|_| judge.expect(&chain.versions[0].path, &Node::Absent))?;
+        }
+        let (private, outside, discarded) = Default::default();
+        let landing = Landing { parent, tree: target, files: Vec::new(), private, outside, discarded };
+        let mut plan = Plan { judge, git, landing, files: BTreeMap::new(), conflicts: Vec::new() };
+        let places = places(self.survey, chains, target)?;
+        let left: BTreeSet<_> = places.iter().flat_map(|it| it.from.iter().chain(&it.left)).collect();
+        let mut stashed = Vec::new();
+        for (chain, place) in chains.iter().zip(&places).filter(|(chain, _)| chain.has_any(Selection::ALL)) {
+            let is_taken = place.from.as_ref() != Some(&place.to) && !left.contains(&place.to);
+            self.land(&mut plan, chain, place, is_taken)?;
+            if chain.count_discarded(Selection::ALL)? > 0 {
+                plan.landing.discarded.insert(chain.path().clone());
+                stashed.extend(
+                    self.survey.is_stashed(chain, Selection::ALL)?.then(|| self.gate.repo().show(chain.path())),
+                );
             }
         }
-        let hint = "Roll the session's changes to those files back.";
-        conflict("someone has since altered the session's own lines in", &entangled, hint).map_err(or_whole)?;
+        let hint = "Bring it back with `git stash pop`, or give it up with `git stash drop`. Then squash again.";
+        conflict("some of the session's work is in Git's stash, and would not land", &stashed, hint)?;
+        self.check_conflicts(plan.conflicts, branch)?;
 
-        landing.tree =
-            git.edit_tree(target, landing.files.iter().map(|file| (file.history.path, file.after.clone())))?;
+        let mut landing =
+            Landing { files: plan.files.into_values().filter(|it| it.before != it.after).collect(), ..plan.landing };
+        landing.tree = git.edit_tree(target, landing.files.iter().map(|file| (&file.path, file.after.clone())))?;
         // A file that lands where the target has a directory, or the reverse, would take other files with it.
-        for (path, ..) in git.compare(target, landing.tree)? {
-            if landing.files.binary_search_by(|file| file.history.path.cmp(&path)).is_err() {
-                colliding.push(gate.repo().show(&path));
-            }
-        }
-        let hint = "The branch has changed the same lines, or the edits rest on uncommitted ones. Commit those first.";
-        let what = format!("the session's changes do not fit {} in", short_branch(branch));
-        conflict(&what, &colliding, hint).map_err(or_whole)?;
+        let is_planned = |path: &RepoPath| landing.files.binary_search_by(|file| file.path.cmp(path)).is_ok();
+        let changed = git.compare(target, landing.tree)?.into_iter().map(|(path, ..)| path);
+        let colliding: Vec<_> =
+            changed.filter(|path| !is_planned(path)).map(|path| self.gate.repo().show(&path)).collect();
+        let hint = "It has a file where the session has a directory, or the reverse. Move one of them.";
+        conflict(&format!("the session's changes do not fit {} in", short_branch(branch)), &colliding, hint)?;
         Ok(landing)
     }
 
+    fn check_conflicts(&self, conflicts: Vec<Conflict>, branch: &str) -> Result<()> {
+        let Some(first) = conflicts.first().map(|first| crate::base::repo::ShownPath(first.path.clone())) else {
+            return Ok(());
+        };
+        let message = format!(
+            "the session's changes meet someone else's, on disk or in {}, at {}",
+            short_branch(branch),
+            some_of(decisions::places(&conflicts), 10)
+        );
+        Err(Error::new(Code::Conflict, message, "").at(&first).over(conflicts))
+    }
+
+    /// The target's file with the session's changes, as the work tree would hold it; and whether that is by lines.
+    fn merged(&self, chain: &Chain<'_>, place: &Place, entry: &Blob, target: &Node) -> Result<(Viewed, bool)> {
+        let (survey, decide) = (self.survey, |clash: &_| self.decisions.decide(chain, clash));
+        let committed = survey.entry(survey.head()?, place.from.as_ref().unwrap_or(&place.to))?;
+        let is_untracked = chain.is_untracked() && entry.is_absent();
+        if !is_untracked && !(self.options.include_outside && survey.tree.is_some()) {
+            return Ok((chain.onto(target, survey.tree.is_some() && committed == *entry, &decide)?, true));
+        }
+        let ([old, _], now) = (chain.sides(Selection::ALL)?.0, chain.end()?);
+        if old == now && chain.own_name().is_none() && chain.onto(target, true, &|_| None)?.node == *target {
+            return Ok((target.clone().into(), false));
+        }
+        let committed = chain.checked_out(&place.to, &committed)?;
+        let whole = if is_untracked { Some(now.clone()) } else { merge(&committed, target, &now) };
+        Ok((whole.map_or_else(|| Viewed::either(now, target.clone(), &decide), Into::into), false))
+    }
+
+    /// The name `is_taken` if whatever the target has there is another file, which stays.
+    fn land(&self, plan: &mut Plan<'a>, chain: &'a Chain<'a>, place: &Place, is_taken: bool) -> Result<()> {
+        let (survey, path, tree) = (self.survey, &place.to, plan.judge.first_tree());
+        let entry = place.from.as_ref().map_or(Ok(Blob::Absent), |from| survey.entry(tree, from))?;
+        let is_outside = chain.trail.privacy_at(path) == Some(Privacy::Outside) || path.is_outside();
+        let is_private =
+            is_outside || chain.trail.privacy() == Some(Privacy::Secret) || plan.judge.by_path(path)?.is_some();
+        let sources = place.from.iter().filter(|from| *from != path).chain(&place.left);
+        // Deleting a tracked secret gives nothing away.
+        if is_private && (entry.is_absent() || chain.last().exists()) {
+            let [old, new] = chain.sides(Selection::ALL)?.0;
+            if old != new || chain.own_name().is_some() {
+                is_outside.then_some(()).map_or_else(|| self.check_policy(chain, path, &new), Ok)?;
+                plan.landing.private.insert(path.clone());
+                sources.into_iter().try_for_each(|from| self.put(plan, chain, from, &Node::Absent, false))?;
+            }
+            return Ok(());
+        }
+        let target = chain.checked_out(place.from.as_ref().unwrap_or(path), &entry)?;
+        let (mut merged, is_by_lines) = self.merged(chain, place, &entry, &target)?;
+        let there = survey.entry(tree, path)?;
+        if is_taken && !there.is_absent() && !merged.node.is_absent() && merged.clashes.is_empty() {
+            let there = chain.checked_out(path, &there)?;
+            if there.content() != merged.node.content() {
+                merged = Viewed::either(merged.node, there, &|clash| self.decisions.decide(chain, clash));
+            }
+        }
+        if !merged.clashes.is_empty() {
+            self.check_policy(chain, path, &merged.node)?;
+            plan.conflicts.extend(merged.clashes.iter().map(|clash| self.decisions.describe(chain, clash)));
+            return Ok(());
+        }
+        let (node, is_moved) = (merged.node, sources.clone().next().is_some());
+        if node == target && !is_moved {
+            return Ok(());
+        }
+        if plan.judge.by_content(path, &node)?.is_some() {
+            self.check_policy(chain, path, &node)?;
+            plan.landing.private.insert(path.clone());
+        } else if !node.is_absent() || !is_moved && !entry.is_absent() {
+            self.put(plan, chain, path, &node, is_by_lines && !is_moved)?;
+            if is_by_lines && self.leaves_others_out(chain, path, &entry, &node)? {
+                plan.landing.outside.insert(chain.path().clone());
+            }
+        }
+        sources.into_iter().try_for_each(|from| self.put(plan, chain, from, &Node::Absent, false))
+    }
+
+    /// Whether the file on disk has uncommitted changes that are not the session's.
+    fn leaves_others_out(&self, chain: &Chain<'_>, path: &RepoPath, entry: &Blob, landed: &Node) -> Result<bool> {
+        let (survey, now) = (self.survey, chain.end()?);
+        if survey.tree.is_none() || now.content() == landed.content() || chain.is_all_own() {
+            return Ok(false);
+        }
+        let committed = survey.entry(survey.head()?, path)?;
+        Ok(committed == *entry
+            || committed.is_absent()
+            || chain.onto(&chain.checked_out(path, &committed)?, true, &|_| None)?.node.content() != now.content())
+    }
+
+    fn put(
+        &self,
+        plan: &mut Plan<'a>,
+        chain: &'a Chain<'a>,
+        path: &RepoPath,
+        node: &Node,
+        is_by_lines: bool,
+    ) -> Result<()> {
+        // Another file may have taken the name that this one leaves.
+        if node.is_absent() && plan.files.contains_key(path) {
+            return Ok(());
+        }
+        self.check_policy(chain, path, node)?;
+        let before = self.survey.entry(plan.judge.first_tree(), path)?;
+        if self.gate.has_rules() {
+            let was_approved = chain.trail.own().next_back().is_some_and(|link| link.step.approved);
+            let is_settled = was_approved && !chain.trail.is_flagged() && !self.options.include_outside;
+            let questions = if is_settled { Questions::Settled } else { Questions::Open };
+            self.gate.check_change(path, &chain.checked_out(path, &before)?, node, questions)?;
+        }
+        let after =
+            plan.judge.filters.clean(path, node, &before)?.try_map(|bytes| plan.git.write_blob(bytes))?.normalized();
+        plan.files.insert(path.clone(), File { path: path.clone(), before, after, chain, is_by_lines });
+        Ok(())
+    }
+
+    /// The policy may have changed since the steps were made, and another clone's steps never met it.
+    fn check_policy(&self, chain: &Chain<'_>, path: &RepoPath, node: &Node) -> Result<()> {
+        let (gate, access) = (self.gate, if node.is_absent() { Access::Remove } else { Access::Write });
+        gate.check_forbidden(path, access)?;
+        if chain.trail.is_flagged() || self.stored.record.state == SessionState::Fetched && !gate.is_secret(path)? {
+            gate.check(path, access)?;
+            let size = Violation::limit(FILE_BYTES, gate.limits().file_bytes, node.bytes().len() as u64);
+            size.map_err(|refusal| Error::refused_at(&gate.repo().show(path), refusal))?;
+        }
+        Ok(())
+    }
+}
+
+impl Landing<'_> {
     pub fn report(&self, gate: &PolicyGate, session: &str, branch: &str) -> Landed {
         let repo = gate.repo();
-        let names = |paths: &[&RepoPath]| paths.iter().map(|path| repo.name_of(path)).collect();
-        let change = |file: &File<'_>| repo.change(file.history.path, &file.before, &file.after, None, None);
+        let names = |paths: &BTreeSet<RepoPath>| paths.iter().map(|path| repo.name_of(path)).collect();
+        let change = |file: &File<'_>| repo.change(&file.path, &file.before, &file.after, None, None);
         Landed {
             session: session.into(),
             branch: short_branch(branch).into(),
@@ -207,7 +248,8 @@ impl<'a> Landing<'a> {
             changes: self.files.iter().map(change).collect(),
             private_left_out: names(&self.private),
             outside_left_out: names(&self.outside),
-            warnings: self.files.iter().filter_map(|file| caution(gate, &file.history)).collect(),
+            discarded: names(&self.discarded),
+            warnings: self.files.iter().filter_map(|file| caution(gate, file)).collect(),
             patch: None,
         }
     }
@@ -215,31 +257,18 @@ impl<'a> Landing<'a> {
     /// What the commit would change, as Git would show it.
     pub fn patch(&self, gate: &PolicyGate, git: &Git) -> Result<String> {
         let mut files = Vec::new();
-        for File { history, before, after } in &self.files {
-            let privacy = gate.is_secret(history.path)?.then_some(Privacy::Secret);
-            files.push(gate.file_diff(history.path, git.read_entry(before)?, git.read_entry(after)?, privacy));
+        for File { path, before, after, .. } in &self.files {
+            let privacy = gate.is_secret(path)?.then_some(Privacy::Secret);
+            files.push(gate.file_diff(path, git.read_entry(before)?, git.read_entry(after)?, privacy));
         }
         Ok(String::from_utf8_lossy(&Diff::new(files).patch()).into())
     }
 }
 
-fn or_whole(conflict: Error) -> Error {
-    conflict.or(Remedy::IncludeOutside)
-}
-
-fn caution(gate: &PolicyGate, history: &FileHistory<'_>) -> Option<String> {
-    let (step, path) = (history.interrupted().next()?, gate.repo().show(history.path));
+fn caution(gate: &PolicyGate, file: &File<'_>) -> Option<String> {
+    let trail = &file.chain.trail;
+    let mut interrupted = trail.own().map(|link| link.step).filter(|step| step.interrupted);
+    let (step, path) =
+        (interrupted.find(|step| !trail.cancelled(1).contains(&step.number))?.number, gate.repo().show(&file.path));
     Some(format!("{path} may hold a person's changes, since the command of step {step} was not seen to end"))
-}
-
-/// The policy may have changed since the steps were made, and another clone's steps never met it.
-fn check_policy(gate: &PolicyGate, stored: &StoredSession, net: &NetChange<'_>) -> Result<()> {
-    let (path, access) = (net.history.path, if net.new.is_absent() { Access::Remove } else { Access::Write });
-    gate.check_forbidden(path, access)?;
-    if net.history.is_flagged() || stored.record.state == SessionState::Fetched && !gate.is_secret(path)? {
-        gate.check(path, access)?;
-        let size = Violation::limit(FILE_BYTES, gate.limits().file_bytes, net.new.bytes().len() as u64);
-        size.map_err(|refusal| Error::refused_at(&gate.repo().show(path), refusal))?;
-    }
-    Ok(())
 }

@@ -3,10 +3,11 @@
 mod checkout;
 mod landing;
 mod options;
+mod places;
 
 use redraft_store::{Git, Oid, RefMove, SessionState, Step, Update};
 
-use super::{gc, isolated::in_own_tree, observe::check_caught_up};
+use super::{decisions::Decisions, gc, isolated::in_own_tree, observe::check_caught_up, survey::Survey};
 use crate::{
     base::{
         Attempt, Call, Code, Error, Remedy, Result, approval::Topic, done, drive, repo::ShownPath, report::Landed,
@@ -16,7 +17,7 @@ use crate::{
     history::{StoredSession, refusals::record_refusal, require_to_write, short_branch},
     plan::PolicyGate,
 };
-use landing::Landing;
+use landing::Lander;
 pub use options::Squash;
 
 /// A commit that has passed the hooks and the signer, and what it was made from.
@@ -74,8 +75,11 @@ impl Squashing<'_> {
         let checkout = checkout::find(&opened, &branch)?;
         let git = checkout.as_ref().unwrap_or(&here);
         let steps = stored.all_steps(&opened)?;
+        let (survey, decisions) = (Survey::new(&opened, &gate, &stored)?, Decisions::new(&gate, &options.resolutions));
+        let chains = survey.all(&steps)?;
+        let lander = Lander { survey: &survey, gate: &gate, stored: &stored, decisions: &decisions, options };
         let (landing, mut landed) = done!(gate.asking(|| {
-            let landing = Landing::plan(&opened, &gate, git, &stored, &steps, &branch, options.include_outside)?;
+            let landing = lander.plan(git, &chains, &branch)?;
             let landed = landing.report(&gate, &stored.name, &branch);
             if call.asks_to_land && !landed.changes.is_empty() {
                 ask_to_land(&gate, &landed, steps.last())?;
@@ -86,6 +90,7 @@ impl Squashing<'_> {
         self.call = call.for_session(Some(stored.name.clone()));
         let mut update = Update::default();
         if landed.changes.is_empty() {
+            decisions.check_all_used()?;
             landed.warnings.push(format!("there is nothing to land on {}, so the session stays open", landed.branch));
             if request.has_id() {
                 request.put_landing(&mut update, &landed)?;
@@ -94,13 +99,17 @@ impl Squashing<'_> {
             return Ok(Attempt::Done(landed));
         }
         if let Some(git) = &checkout {
-            checkout::follow(&opened, &gate, git, &stored, &landing, &mut update)?;
+            checkout::follow(&lander, git, &landing, &mut update)?;
         }
+        decisions.check_all_used()?;
         let Some(locked) = opened.locked() else {
             return Ok(Attempt::Done(Landed { patch: Some(landing.patch(&gate, git)?), ..landed }));
         };
 
         let (tree, parent) = (landing.tree, landing.parent);
+        drop(landing);
+        drop(chains);
+        drop(survey);
         let hooks = git.hooks(!options.no_verify)?;
         let message =
             options.message.as_ref().map_or_else(|| default_message(&landed), |text| format!("{}\n", text.trim()));

@@ -1,4 +1,10 @@
-use crate::{base::Call, commit::receipts::Request};
+use crate::{
+    base::{
+        Call,
+        conflict::{Resolution, Resolutions},
+    },
+    commit::receipts::Request,
+};
 
 /// Options for [`Session::squash`](crate::Session::squash).
 ///
@@ -19,6 +25,7 @@ pub struct Squash {
     pub(super) branch: Option<String>,
     pub(super) include_outside: bool,
     pub(super) no_verify: bool,
+    pub(super) resolutions: Resolutions,
 }
 
 impl Squash {
@@ -45,6 +52,13 @@ impl Squash {
         Self { include_outside, ..self }
     }
 
+    /// Decides one of the [conflicts](crate::Error::conflicts) that the same squash has been refused for.
+    #[must_use]
+    pub fn resolve(mut self, id: impl Into<String>, resolution: Resolution) -> Self {
+        self.resolutions.0.insert(id.into(), resolution);
+        self
+    }
+
     /// Skips the `pre-commit` and `commit-msg` hooks, as `git commit --no-verify` does.
     #[must_use]
     pub fn no_verify(self, no_verify: bool) -> Self {
@@ -55,8 +69,10 @@ impl Squash {
         let [message, branch] =
             [&self.message, &self.branch].map(|text| text.as_deref().unwrap_or_default().as_bytes());
         let mut request = Request::new(call);
-        request
-            .describe(call, ("squash", &[], &[message, branch, &[self.include_outside.into(), self.no_verify.into()]]));
+        let (switches, resolutions) =
+            ([self.include_outside.into(), self.no_verify.into()], self.resolutions.describe());
+        let rest: Vec<_> = [message, branch, &switches].into_iter().chain(resolutions.as_deref()).collect();
+        request.describe(call, ("squash", &[], &rest));
         request
     }
 }

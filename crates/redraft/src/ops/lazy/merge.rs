@@ -7,7 +7,7 @@ use std::{
 
 use redraft_policy::{Rule, Violation};
 use redraft_store::{Bytes, Merge, Node, Privacy, RepoPath};
-use redraft_text::{Document, lazy, three_way};
+use redraft_text::{Document, lazy, lineage};
 
 use super::{LazyEdit, Merger};
 use crate::{
@@ -37,7 +37,7 @@ pub(crate) struct Merged {
 impl Merged {
     pub fn apply(&self, draft: &mut Draft) -> Result<()> {
         let (key, now) = draft.file_to_write(&self.path)?;
-        let Some(content) = now.content().and_then(|now| three_way::merge(&self.original, now, &self.content)) else {
+        let Some(content) = now.content().and_then(|now| lineage::merge(&self.original, now, &self.content)) else {
             return draft.check_version(&key, &now, self.original.version());
         };
         draft.set_content(&key, content.into())?;

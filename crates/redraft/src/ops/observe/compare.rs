@@ -14,7 +14,7 @@ use super::{
 use crate::{
     base::{Call, Opened, Result, approval::Exposure, some_of},
     commit,
-    history::{checked_out, combine::merge_checked_out, session_to_write},
+    history::{checked_out, combine::merge, session_to_write},
     plan::{ChangeSet, PlannedChange, PolicyGate, Questions},
 };
 
@@ -53,7 +53,7 @@ impl Comparison<'_> {
         {
             let [from, to] =
                 [&change.before, &change.after].map(|saved| checked_out(self.reader, &mut self.filters, path, saved));
-            if let Some(merged) = merge_checked_out(&mut self.filters, path, [&from?, &expected, &to?])? {
+            if let Some(merged) = merge(&from?, &expected, &to?) {
                 // A checkout's modes depend on the umask.
                 let is_same = merged != expected && merged.content().is_some() && merged.content() == after.content();
                 expected = if is_same { after.clone() } else { merged };

@@ -12,7 +12,7 @@ pub(crate) mod turns;
 
 use std::path::PathBuf;
 
-use redraft_store::{Coverage, InUse, RepoPath, Update, View, printable_name};
+use redraft_store::{InUse, RepoPath, Update, View, printable_name};
 use serde::Serialize;
 
 use crate::{
@@ -72,18 +72,11 @@ pub(crate) struct Running {
 
 /// The state of `files`, or of all below the root.
 fn look(gate: &PolicyGate, opened: &Opened<'_>, files: Option<&[RepoPath]>, update: &mut Update) -> Result<View> {
-    let coverage = Coverage {
-        root: &gate.repo().root_key,
-        file_bytes: gate.limits().file_bytes,
-        total_bytes: gate.limits().change_bytes,
-        is_excluded: &|path| gate.is_excluded(path),
-        is_secret: &|path| gate.is_secret_name(path),
-    };
-    Ok(match (files, opened.locked()) {
-        (Some(files), _) => opened.look_at(&coverage, files, update),
-        (None, Some(locked)) => locked.scan(&coverage),
-        (None, None) => opened.scan_dry(&coverage),
-    }?)
+    Ok(gate.covering(|coverage| match (files, opened.locked()) {
+        (Some(files), _) => opened.look_at(coverage, files, update),
+        (None, Some(locked)) => locked.scan(coverage),
+        (None, None) => opened.scan_dry(coverage),
+    })?)
 }
 
 pub(crate) fn checkpoint(call: &Call) -> Result<Observed> {

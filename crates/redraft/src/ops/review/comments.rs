@@ -1,13 +1,19 @@
 use std::path::Path;
 
 use redraft_store::{Reader, RepoPath, Update, now};
+use redraft_text::lineage::lines;
 use serde::{Deserialize, Serialize};
 
-use super::{Reviewed, lines, shown};
+use super::{
+    Reviewed,
+    anchor::{self, Anchor},
+    shown,
+};
 use crate::{
     base::{Call, Code, Error, Opened, Remedy, Result},
     history::{StoredSession, find, require_to_write},
-    plan::Draft,
+    ops::survey::Survey,
+    plan::{Draft, PolicyGate},
 };
 
 const TEXT_BYTES: usize = 20_000;
@@ -38,6 +44,9 @@ pub struct Comment {
 struct Stored {
     path: RepoPath,
     line: usize,
+    /// There is none if no step had recorded the line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    anchor: Option<Anchor>,
     quote: Option<String>,
     text: String,
     time: i64,
@@ -70,7 +79,7 @@ fn store(
     Ok(report(call, index, comments[index].clone()))
 }
 
-fn report(call: &Call, index: usize, Stored { path, line, quote, text, time, done }: Stored) -> Comment {
+fn report(call: &Call, index: usize, Stored { path, line, quote, text, time, done, .. }: Stored) -> Comment {
     Comment { id: index as u64 + 1, path: call.repo.name_of(&path), line, quote, text, time, done }
 }
 
@@ -78,26 +87,34 @@ pub(crate) fn comment(call: &Call, path: &Path, line: usize, text: &str) -> Resu
     if text.trim().is_empty() || text.len() > TEXT_BYTES {
         return Err(Error::invalid(format!("a comment must have 1 to {TEXT_BYTES} bytes"), "Say what should change."));
     }
-    let Reviewed { stored, path, node, needed_approval, .. } = Reviewed::open(call, path)?;
-    let shown = lines(&node);
+    let Reviewed { reader, stored, steps, path, node, needed_approval } = Reviewed::open(call, path)?;
+    let shown = lines(node.bytes());
     let Some(quoted) = line.checked_sub(1).and_then(|index| shown.get(index)) else {
         let (path, hint) = (call.repo.show(&path), format!("Choose one from 1 to {}.", shown.len()));
         return Err(Error::invalid(format!("{path} has no line {line}"), hint).at(&path));
     };
     // The agent reads comments without approval.
     let quote = (!needed_approval).then(|| quote(quoted));
-    let call = &call.for_session(Some(stored.name));
+    let anchor = anchor::set(&Survey::new(&reader, &PolicyGate::load(call)?, &stored)?, &steps, &path, &node, line)?;
+    let call = &call.for_session(Some(stored.name.clone()));
     let (opened, owner) = require_to_write(call)?;
     let mut comments = load(&opened, &owner)?;
-    comments.push(Stored { path, line, quote, text: text.trim().into(), time: now(), done: false });
+    comments.push(Stored { path, line, anchor, quote, text: text.trim().into(), time: now(), done: false });
     store(call, &opened, &owner, &comments, comments.len() - 1)
 }
 
 pub(crate) fn comments(call: &Call) -> Result<Vec<Comment>> {
     let Some((reader, owner)) = find(call)? else { return Ok(Vec::new()) };
     let (draft, mut comments) = (Draft::new(call)?, load(&reader, &owner)?);
-    for comment in comments.iter_mut().filter(|comment| owner.is_open() && comment.quote.is_some()) {
-        let shown = shown(&reader, &owner, &[], &draft, &comment.path).map(|node| lines(&node)).unwrap_or_default();
+    if owner.is_open() && !comments.is_empty() {
+        let (steps, survey) = (owner.all_steps(&reader)?, Survey::new(&reader, &draft.gate, &owner)?);
+        let mut anchored: Vec<_> =
+            comments.iter_mut().filter_map(|it| Some((it.anchor?, &mut it.path, &mut it.line))).collect();
+        anchor::follow(&survey, &steps, &mut anchored)?;
+    }
+    for comment in comments.iter_mut().filter(|it| owner.is_open() && it.anchor.is_none() && it.quote.is_some()) {
+        let shown =
+            shown(&reader, &owner, &[], &draft, &comment.path).map(|node| lines(node.bytes())).unwrap_or_default();
         let places = (1..).zip(shown).filter(|(_, line)| Some(quote(line)) == comment.quote).map(|(number, _)| number);
         comment.line = places.min_by_key(|number: &usize| number.abs_diff(comment.line)).unwrap_or(comment.line);
     }

@@ -1,5 +1,6 @@
 //! What a reviewer asks of a session beyond its history: who wrote a line, and comments on it.
 
+mod anchor;
 mod blame;
 mod comments;
 
@@ -13,9 +14,13 @@ use redraft_policy::Access;
 use redraft_store::{Node, Reader, RepoPath, Step};
 use redraft_text::Document;
 
+use super::{net::replayed, survey::Survey};
 use crate::{
     base::{Call, Error, Repo, Result, drive, policy::READ_BYTES},
-    history::{StoredSession, find, require},
+    history::{
+        Chain, StoredSession, find, require,
+        trail::{Trail, trails},
+    },
     plan::{Draft, Links, Overlay},
 };
 
@@ -24,12 +29,6 @@ pub(crate) fn home(call: &Call) -> Result<Option<(Repo, String)>> {
     let Some((reader, stored)) = find(call)? else { return Ok(None) };
     let home = stored.live_tree(&reader)?.filter(|home| home != call.store().layout());
     home.map(|home| Ok((call.repo.in_tree(home)?, stored.name))).transpose()
-}
-
-/// A text file's lines, without their endings. Anything else has none.
-fn lines(node: &Node) -> Vec<String> {
-    let text = Document::decode(node.bytes()).map(|document| String::from_utf8_lossy(document.body()).into_owned());
-    text.unwrap_or_default().lines().map(Into::into).collect()
 }
 
 /// A file under review, which the caller may read.
@@ -68,9 +67,13 @@ fn shown(reader: &Reader<'_>, stored: &StoredSession, steps: &[Step], draft: &Dr
             stored.before_later_steps(reader, path, now)?
         }
         None => {
-            let changes = stored.net_change(reader, &draft.gate, steps, None)?;
-            let net = changes.into_iter().find(|net| net.history.path == path);
-            net.map_or_else(|| stored.base_version(reader, path), |net| Ok(net.new))?
+            let survey = Survey::new(reader, &draft.gate, stored)?;
+            let chains = survey.all(steps)?;
+            match chains.iter().rfind(|chain| chain.path() == path) {
+                Some(chain) => replayed(chain).map(|[_, new]| new)?,
+                None if chains.iter().any(|chain| *chain.versions[0].path == *path) => Node::Absent,
+                None => survey.loader.load(path, &survey.entry(survey.base()?, path)?.into())?,
+            }
         }
     };
     match &node {
@@ -82,4 +85,22 @@ fn shown(reader: &Reader<'_>, stored: &StoredSession, steps: &[Step], draft: &Dr
     };
     draft.gate.check_readable(&draft.call, path, node.bytes())?;
     Ok(node)
+}
+
+/// The chain of the file at `path`, if a step has recorded it, ending in what the review shows.
+fn chain_of<'a>(survey: &'a Survey<'a>, steps: &'a [Step], path: &RepoPath, shown: &Node) -> Result<Option<Chain<'a>>> {
+    let mut trails = trails(steps, |_| true);
+    trails.retain(|trail| !trail.is_dir());
+    survey.join_edited_moves(&mut trails)?;
+    // Only a file that the base lacks can be one that someone has renamed.
+    let is_new = survey.entry(survey.base()?, path)?.is_absent();
+    let wanted = |trail: &Trail<'_>| trail.last().path == path || is_new && trail.own().next().is_some();
+    let mut read = |at: &RepoPath| if at == path { Ok(shown.clone()) } else { survey.stand_in(at) };
+    let chains = survey.chains(steps, trails, 1, &wanted, &mut read)?;
+    let mut chain = chains.into_iter().rfind(|chain| chain.path() == path && chain.trail.is_last);
+    if let Some(chain) = &mut chain {
+        chain.end_with(path, shown.clone());
+        chain.keep_text()?;
+    }
+    Ok(chain)
 }

@@ -1,11 +1,13 @@
 //! Moves sessions between clones through a Git remote, with the user's own `git`, credentials and hooks.
 
 mod fetch;
+mod published;
 mod replay;
 
 pub use fetch::Fetched;
 pub(crate) use fetch::fetch;
 use redraft_store::{Update, shadow_ref};
+use replay::{Replay, Tip};
 use serde::Serialize;
 
 use super::observe::check_caught_up;
@@ -48,26 +50,38 @@ pub(crate) fn publish(call: &Call, remote: &str, name: Option<&str>) -> Result<P
     check_remote(remote)?;
     name.iter().try_for_each(|name| check_name(name))?;
     check_caught_up(call)?;
+    let name = name.map_or_else(|| require(call).map(|found| found.1.name), |name| Ok(name.into()))?;
+    let (branch, taken) = (shadow_ref(&name), || {
+        let message = format!("the remote has another session called {name}; nothing was sent");
+        Error::new(Code::Conflict, message, "").or(Remedy::PublishAs)
+    });
+    // The remote knows best what it has, and gives back the commits if they have been pruned here.
+    let offered = if call.dry_run { Vec::new() } else { require(call)?.0.git().fetch(remote, &branch)? };
     let (reader, stored) = require(call)?;
-    let replayed = replay::own_steps(&reader, &PolicyGate::load(call)?, &stored)?;
+    let steps = stored.all_steps(&reader)?;
+    let start = match offered.into_iter().find(|offered| offered.0 == branch) {
+        Some((_, commit)) => published::tip(&reader, &stored, &steps, commit)?.ok_or_else(taken)?,
+        None => Tip { commit: None, count: 0, covers: 0 },
+    };
+    let replay = Replay::new(&reader, &PolicyGate::load(call)?, &stored, &steps)?;
+    let tip = replay.append_to(start)?;
     let unpushed =
         stored.record.base.map(|base| reader.git().count_unpushed(base)).transpose()?.filter(|count| *count > 0);
     let warning =
         |count| format!("the session's base goes too, with {count} commit(s) that are on no remote branch known here");
     let mut published = Published {
         warnings: unpushed.map(warning).into_iter().collect(),
-        remote_name: name.unwrap_or(&stored.name).into(),
-        session: stored.name,
+        remote_name: name.clone(),
+        session: stored.name.clone(),
         commit: None,
-        step_count: replayed.steps,
-        private_left_out: replayed.private.iter().map(|path| call.repo.name_of(path)).collect(),
+        step_count: tip.count,
+        private_left_out: replay.private.iter().map(|path| call.repo.name_of(path)).collect(),
     };
-    let Some(tip) = replayed.tip.filter(|_| !call.dry_run) else { return Ok(published) };
+    let Some(tip) = tip.commit.filter(|_| !call.dry_run) else { return Ok(published) };
     // The push reads the new objects from the disk.
     Attempt::from(call.lock()?.try_commit(reader.git(), Update::default())?).or_refuse()?;
-    if !call.store().git()?.push(remote, tip, &shadow_ref(&published.remote_name))? {
-        let message = format!("the remote has another session called {}; nothing was sent", published.remote_name);
-        return Err(Error::new(Code::Conflict, message, "").or(Remedy::PublishAs));
+    if !call.store().git()?.push(remote, tip, &branch)? {
+        return Err(taken());
     }
     published.commit = Some(tip.into());
     Ok(published)

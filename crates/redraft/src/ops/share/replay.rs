@@ -1,197 +1,147 @@
-//! Rebuilds a session's own steps on its base, without anyone else's lines.
-//!
-//! The same steps always give the same commits, so a second publish is a fast-forward of the first.
+//! Rebuilds a session's own steps on its base, without anyone else's lines, and without those that are gone again.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use redraft_store::{Change, Git, Node, Oid, Privacy, Reader, RepoPath, Saved, Step, StepKind, Version};
+use redraft_store::{Blob, Change, Git, Oid, Privacy, Reader, RepoPath, Step, StepKind};
 
 use crate::{
     base::{Code, Error, Result},
     commit::subject,
     history::{
-        StoredSession, checked_out,
-        combine::merge,
-        histories,
-        moves::{Moves, Removed},
+        Selection, StoredSession,
+        trail::{Link, trails},
     },
+    ops::survey::Survey,
     plan::{PolicyGate, PrivacyJudge},
 };
 
-pub(super) struct Replayed {
-    pub tip: Option<Oid>,
-    pub steps: u64,
+/// What each step is to set, by its number.
+type Entries = BTreeMap<u64, BTreeMap<RepoPath, Blob>>;
+
+pub(super) struct Replay<'a> {
+    git: &'a Git,
+    stored: &'a StoredSession,
+    steps: &'a [Step],
+    entries: Entries,
     pub private: BTreeSet<RepoPath>,
 }
 
-struct Replay<'a> {
-    reader: &'a Reader<'a>,
-    gate: &'a PolicyGate,
-    judge: PrivacyJudge<'a>,
-    /// Each path with the own changes so far, as Git would store it. One with a credential is held back from the tree.
-    files: HashMap<RepoPath, Node>,
-    /// What each step did to those, by path, for a later step to take back.
-    done: HashMap<RepoPath, BTreeMap<u64, [Node; 2]>>,
-    /// What each version that a step found stands for here.
-    found: HashMap<(RepoPath, Version), Node>,
+/// The last commit of a published session.
+#[derive(Clone, Copy)]
+pub(super) struct Tip {
+    pub commit: Option<Oid>,
+    pub count: u64,
+    /// How many of the session's steps it covers.
+    pub covers: u64,
 }
 
-impl Replay<'_> {
-    fn file(&self, path: &RepoPath) -> Result<Node> {
-        let git = self.reader.git();
-        let base = || Ok(git.read_entry(&git.entry(self.judge.first_tree(), path)?.normalized())?);
-        self.files.get(path).cloned().map_or_else(base, Ok)
+fn is_private(gate: &PolicyGate, link: &Link<'_>) -> bool {
+    [(link.from, link.before), (link.path, link.after)].into_iter().any(|(path, saved)| {
+        path.is_outside()
+            || gate.check_forbidden(path, redraft_policy::Access::Write).is_err()
+            || gate.is_secret_name(path)
+            || saved.privacy().is_some_and(|why| why != Privacy::Credential)
+    })
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(
+        reader: &'a Reader<'a>,
+        gate: &PolicyGate,
+        stored: &'a StoredSession,
+        steps: &'a [Step],
+    ) -> Result<Self> {
+        let (git, survey) = (reader.git(), Survey::new(reader, gate, stored)?);
+        let mut judge = PrivacyJudge::against(gate, git, vec![stored.record.base])?;
+        let mut replay = Self { git, stored, steps, entries: Entries::new(), private: BTreeSet::new() };
+        let mut trails = trails(steps, |link| !is_private(gate, link));
+        for trail in trails.extract_if(.., |trail| !trail.is_dir() && trail.own().any(|link| is_private(gate, link))) {
+            replay.private.insert(trail.last().path.clone());
+        }
+        for chain in survey.of_files(steps, trails)?.iter().filter(|chain| chain.has_any(Selection::ALL)) {
+            let stages = chain.stages()?.map_err(|step| inseparable(gate, step, chain.path()))?;
+            let (mut name, mut is_there) = (&*chain.versions[0].path, chain.versions[0].exists());
+            for (number, path, node) in stages {
+                judge.expect(path, &node)?;
+                let entries = replay.entries.entry(number).or_default();
+                if is_there && (name != path || node.content().is_none()) {
+                    entries.entry(name.clone()).or_insert(Blob::Absent);
+                }
+                (name, is_there) = (path, node.content().is_some());
+                // A version with a credential is held back until a later one is clean.
+                if judge.by_content(path, &node)?.is_some() {
+                    replay.private.insert(path.clone());
+                } else if is_there {
+                    let stored = judge.filters.clean(path, &node, &git.entry(judge.first_tree(), path)?)?;
+                    entries.insert(path.clone(), stored.try_map(|bytes| git.write_blob(bytes))?.normalized());
+                    replay.private.remove(path);
+                }
+            }
+        }
+        Ok(replay)
     }
 
-    fn stored(&mut self, path: &RepoPath, saved: &Saved) -> Result<Node> {
-        let git = self.reader.git();
-        let node = match saved.content().and_then(|content| content.blob()) {
-            Some(blob) => git.read_entry(&saved.map(|_| blob))?,
-            None => {
-                let exact = checked_out(self.reader, &mut self.judge.filters, path, saved)?;
-                self.judge.filters.clean(path, &exact, &git.entry(self.judge.first_tree(), path)?)?
-            }
+    /// Adds to what has been published: one step for all that has gone since, and then the later steps.
+    pub fn append_to(&self, mut tip: Tip) -> Result<Tip> {
+        let (git, covered) = (self.git, tip.covers);
+        let edit = |tree, entries: &BTreeMap<RepoPath, Blob>| {
+            git.edit_tree(tree, entries.iter().map(|(path, it)| (path, it.clone())))
         };
-        Ok(if node.is_dir() { Node::Absent } else { node })
+        let mut tree = self
+            .entries
+            .range(..=covered)
+            .try_fold(git.tree_of(self.stored.record.base)?, |tree, it| edit(tree, it.1))?;
+        tip = self.commit(
+            tip,
+            tree,
+            Step { kind: StepKind::Revert, time: redraft_store::now(), ..Step::default() },
+            covered,
+        )?;
+        for (number, entries) in self.entries.range(covered + 1..) {
+            let Ok(index) = self.steps.binary_search_by_key(number, |step| step.number) else { continue };
+            let Step { kind, time, tool, actor, turn, merges, observed, .. } = self.steps[index].clone();
+            // What the session has adopted is its own edit to anyone else.
+            let kind = if kind == StepKind::Outside { StepKind::Edit } else { kind };
+            tree = edit(tree, entries)?;
+            tip = self.commit(
+                tip,
+                tree,
+                Step { kind, time, tool, actor, turn, merges, observed, ..Step::default() },
+                *number,
+            )?;
+        }
+        Ok(tip)
     }
 
-    /// The file after the change, which starts from `source`; `None` if the change cannot be made without other people's lines.
-    fn next(&mut self, step: &Step, change: &Change, source: &Change) -> Result<Option<Node>> {
-        let path = &change.path;
-        // What a reversal puts back may be a person's, so it takes back what was replayed instead.
-        if let Some(taken) = step.reverses.clone().filter(|taken| !taken.is_empty()) {
-            let mut done = self.done.get(path).into_iter().flat_map(|done| done.range(taken.clone()).rev());
-            let now = self.file(path)?;
-            return Ok(done.try_fold(now, |now, (_, [before, after])| merge(after, &now, before)));
-        }
-        if change.after.content().is_none() {
-            return Ok(Some(Node::Absent));
-        }
-        // So may a version that comes back, as after `git stash pop`.
-        if let Some(node) = version_key(path, &change.after).and_then(|key| self.found.get(&key)) {
-            return Ok(Some(node.content().map_or(Node::Absent, |bytes| change.after.map(|_| bytes.clone()))));
-        }
-        let (before, after) = (self.stored(&source.path, &source.before)?, self.stored(path, &change.after)?);
-        let now = self.file(&source.path)?;
-        Ok(match () {
-            () if before.is_absent() => Some(after),
-            () if now.is_absent() => None,
-            () => merge(&before, &now, &after),
-        })
-    }
-
-    /// The files that `step` removes and that hold other people's lines, with what they held.
-    fn removed_with_others<'s>(&mut self, step: &'s Step) -> Result<Vec<(&'s Change, Node)>> {
-        let mut removed = Vec::new();
-        for change in step.changes.iter().filter(|change| change.after.is_absent()) {
-            let own = if self.is_private_path(change) { Node::Absent } else { self.file(&change.path)? };
-            if !own.is_absent() {
-                let held = self.stored(&change.path, &change.before)?;
-                removed.extend((held.bytes() != own.bytes()).then_some((change, held)));
-            }
-        }
-        Ok(removed)
-    }
-
-    fn is_private_path(&self, change: &Change) -> bool {
-        let reasons = [change.before.privacy(), change.after.privacy()];
-        change.path.is_outside()
-            || self.gate.check_forbidden(&change.path, redraft_policy::Access::Write).is_err()
-            || self.gate.is_secret_name(&change.path)
-            || reasons.into_iter().flatten().any(|why| why != Privacy::Credential)
-    }
-}
-
-fn version_key(path: &RepoPath, saved: &Saved) -> Option<(RepoPath, Version)> {
-    Some((path.clone(), saved.content()?.version()?))
-}
-
-pub(super) fn own_steps(reader: &Reader<'_>, gate: &PolicyGate, stored: &StoredSession) -> Result<Replayed> {
-    let git: &Git = reader.git();
-    let judge = PrivacyJudge::against(gate, git, vec![stored.record.base])?;
-    let (mut tree, mut parent) = (judge.first_tree(), stored.record.base);
-    let mut replay = Replay { reader, gate, judge, files: HashMap::new(), done: HashMap::new(), found: HashMap::new() };
-    let mut replayed = Replayed { tip: None, steps: 0, private: BTreeSet::new() };
-    let steps = stored.all_steps(reader)?;
-    let (histories, moves) = (histories(&steps, &(1..=u64::MAX))?, Moves::of(&steps));
-    let is_taken_back = |step: &Step, path: &RepoPath| {
-        histories
-            .binary_search_by(|history| history.path.cmp(path))
-            .is_ok_and(|index| histories[index].is_cancelled(step.number))
-    };
-    for step in steps.iter().filter(|step| step.is_own()).cloned() {
-        let (mut results, with_others) = (Vec::new(), replay.removed_with_others(&step)?);
-        let removed = Removed::new(&with_others);
-        for change in step.changes.iter().filter(|change| change.before.content().or(change.after.content()).is_some())
-        {
-            if replay.is_private_path(change) {
-                replayed.private.insert(change.path.clone());
-                continue;
-            }
-            let mut source = moves.source_of(&step, change);
-            if source.is_none() && change.before.is_absent() && !with_others.is_empty() {
-                source = removed.edited_into(&replay.stored(&change.path, &change.after)?).map(|file| file.0);
-            }
-            let node = match replay.next(&step, change, source.unwrap_or(change))? {
-                Some(node) => node,
-                None if is_taken_back(&step, &change.path) => continue,
-                None => return Err(inseparable(gate, &step, &change.path)),
-            };
-            replay.judge.expect(&change.path, &node)?;
-            results.push((change, node));
-        }
-        let (mut changes, mut entries) = (Vec::new(), Vec::new());
-        for (change, node) in results {
-            let path = &change.path;
-            let before = replay.file(path)?;
-            replay.found.extend(version_key(path, &change.before).map(|key| (key, before.clone())));
-            replay.done.entry(path.clone()).or_default().insert(step.number, [before, node.clone()]);
-            replay.files.insert(path.clone(), node.clone());
-            let shown = replay.judge.filters.smudge(path, &node)?;
-            if replay.judge.by_content(path, &shown)?.is_some() {
-                replayed.private.insert(path.clone());
-                continue;
-            }
-            replayed.private.remove(path);
-            let (old, new) =
-                (git.entry(tree, path)?.normalized(), node.try_map(|bytes| git.write_blob(bytes))?.normalized());
-            if old != new {
-                changes.push(Change { path: path.clone(), before: old.into(), after: new.clone().into() });
-                entries.push((path, new));
-            }
-        }
+    fn commit(&self, tip: Tip, tree: Oid, step: Step, covers: u64) -> Result<Tip> {
+        let parent = tip.commit.or(self.stored.record.base);
+        let changes = self.git.compare(self.git.tree_of(parent)?, tree)?.into_iter();
+        let changes: Vec<_> =
+            changes.map(|(path, before, after)| Change { path, before: before.into(), after: after.into() }).collect();
         if changes.is_empty() {
-            continue;
+            return Ok(tip);
         }
-        tree = git.edit_tree(tree, entries)?;
-        replayed.steps += 1;
-        let Step { kind, time, tool, actor, turn, merges, observed, .. } = step;
         let mut step = Step {
-            number: replayed.steps,
+            number: tip.count + 1,
             parent,
-            kind,
-            time,
-            tool,
-            actor,
-            turn,
-            merges,
-            observed,
             changes,
-            ..Step::default()
+            source: Some((self.stored.record.id.clone(), covers)),
+            ..step
         };
         // The first subject may name private files, and steps by their old numbers.
-        step.subject =
-            format!("{}{}", if kind == StepKind::Edit { "" } else { "Take back work: " }, subject::describe(&step));
-        parent = Some(git.write_step(&mut step, tree)?);
-        replayed.tip = parent;
+        step.subject = format!(
+            "{}{}",
+            if step.kind == StepKind::Edit { "" } else { "Take back work: " },
+            subject::describe(&step)
+        );
+        Ok(Tip { commit: Some(self.git.write_step(&mut step, tree)?), count: step.number, covers })
     }
-    Ok(replayed)
 }
 
-fn inseparable(gate: &PolicyGate, step: &Step, path: &RepoPath) -> Error {
+fn inseparable(gate: &PolicyGate, step: u64, path: &RepoPath) -> Error {
     let path = gate.repo().show(path);
     let message =
-        format!("step {} changed {path} in lines that the session's base lacks; nothing was sent", step.number);
+        format!("the steps up to {step} changed {path} in lines that the session's base lacks; nothing was sent");
     let hint =
         "Those lines are someone else's. Squash the session here and push the branch, or commit them and start anew.";
     Error::new(Code::Conflict, message, hint).at(&path)

@@ -8,13 +8,16 @@ use crate::base::{Code, Error, Remedy, Result};
 
 /// Follows a walk from the newest step back, and knows which steps later ones have wholly taken back.
 #[derive(Default)]
-struct Standing(Vec<RangeInclusive<u64>>);
+struct Standing(Vec<Step>);
 
 impl Standing {
-    fn admits(&mut self, step: &Step) -> bool {
-        self.0.retain(|range| *range.start() <= step.number);
-        let stands = step.is_own() && !self.0.iter().any(|range| range.contains(&step.number));
-        self.0.extend(step.reverses.clone().filter(|_| stands && step.only.is_empty()));
+    /// `covers` tells whether the step is about all the paths in question.
+    fn admits(&mut self, step: &Step, covers: bool) -> bool {
+        self.0.retain(|later| later.reverses.as_ref().is_some_and(|range| *range.start() <= step.number));
+        let stands = step.is_own() && !self.0.iter().any(|later| later.takes_back(step.number));
+        if stands && covers && step.reverses.is_some() {
+            self.0.push(Step { reverses: step.reverses.clone(), keeps: step.keeps.clone(), ..Step::default() });
+        }
         stands
     }
 }
@@ -33,7 +36,7 @@ pub(super) fn to_undo(
             let error = Error::new(Code::NothingToUndo, "the session has nothing left to undo", "");
             return Err(error.or(Remedy::ListSteps).or(Remedy::Redo));
         };
-        if standing.admits(&step) && !is_walk(&step) {
+        if standing.admits(&step, step.only.is_empty()) && !is_walk(&step) {
             break step;
         }
     };
@@ -52,7 +55,7 @@ pub(super) fn to_redo(history: impl Iterator<Item = Result<Step>>) -> Result<Ran
     let (mut standing, mut undone) = (Standing::default(), Vec::new());
     for step in history {
         let step = step?;
-        let stands = standing.admits(&step);
+        let stands = standing.admits(&step, step.only.is_empty());
         match step.kind {
             StepKind::Edit => break,
             StepKind::Undo if stands => return Ok(step.number..=step.number),
@@ -69,16 +72,12 @@ pub(super) fn to_redo(history: impl Iterator<Item = Result<Step>>) -> Result<Ran
 
 /// The latest edit of the file at `path` that still stands.
 pub(super) fn in_file(history: impl Iterator<Item = Result<Step>>, path: &RepoPath) -> Result<Option<u64>> {
-    let mut taken_back = Vec::<RangeInclusive<u64>>::new();
+    let mut standing = Standing::default();
     for step in history {
         let step = step?;
-        let covers = step.only.is_empty() || step.only.iter().any(|only| path.below(only).is_some());
-        if !step.is_own() || !covers || taken_back.iter().any(|range| range.contains(&step.number)) {
-            continue;
-        }
-        if let Some(range) = step.reverses {
-            taken_back.push(range);
-        } else if step.changes.iter().any(|change| change.path == *path) {
+        let covers = crate::ops::part::is_among(path, &step.only);
+        let is_edit = standing.admits(&step, covers) && step.reverses.is_none() && step.claim.is_none();
+        if is_edit && step.changes.iter().any(|change| change.path == *path) {
             return Ok(Some(step.number));
         }
     }

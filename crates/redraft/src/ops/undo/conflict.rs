@@ -3,42 +3,48 @@
 use redraft_store::Step;
 
 use crate::{
-    base::{Code, Error, Remedy, policy::FILE_BYTES, some_of},
-    history::FileHistory,
+    base::{Code, Error, Remedy, conflict::Conflict, some_of},
+    history::{Chain, Selection},
     plan::Draft,
 };
 
-/// Whether someone has changed the file since the last step that touched it.
-fn is_unrecorded(draft: &Draft, history: &FileHistory<'_>, steps: &[Step]) -> bool {
-    let last = steps.iter().rev().flat_map(|step| &step.changes).find(|change| change.path == *history.path);
-    let now = draft.files.peek(history.path, (FILE_BYTES, u64::MAX)).ok();
-    last.zip(now).is_some_and(|(last, now)| !last.after.describes(&now))
+/// The steps that have changed the file since the first of those that are to go, and still stand; and whether someone
+/// has changed it since the last.
+fn others<'a>(chain: &Chain<'a>, selection: Selection<'_>) -> (Vec<&'a Step>, bool) {
+    let is_taken = |step: &&Step| step.is_own() && (selection.steps)(step.number);
+    let mut steps = chain.trail.links.iter().map(|link| link.step).skip_while(|step| !is_taken(step)).peekable();
+    let cancelled = chain.trail.cancelled(steps.peek().map_or(0, |first| first.number + 1));
+    let others = steps.filter(|step| !is_taken(step) && !cancelled.contains(&step.number) && step.claim.is_none());
+    (others.collect(), chain.last().step.is_none())
 }
 
-pub(super) fn conflict(draft: &Draft, histories: &[&FileHistory<'_>], steps: &[Step], force: bool) -> Error {
-    let describe = |history: &&FileHistory<'_>| {
+pub(super) fn conflict(
+    draft: &Draft,
+    chains: &[&Chain<'_>],
+    conflicts: Vec<Conflict>,
+    selection: Selection<'_>,
+    force: bool,
+) -> Error {
+    let describe = |chain: &&Chain<'_>| {
         let name = |step: &&Step| format!("step {}{}", step.number, if step.is_own() { "" } else { " (outside)" });
-        let unrecorded = is_unrecorded(draft, history, steps);
-        let by = match history.others(steps).as_slice() {
-            [] => "outside the session".into(),
-            others if unrecorded => format!("by {}, and outside the session", some_of(others.iter().map(name), 5)),
-            others => format!("by {}", some_of(others.iter().map(name), 5)),
+        let by = match others(chain, selection) {
+            (others, _) if others.is_empty() => "outside the session".into(),
+            (others, true) => format!("by {}, and outside the session", some_of(others.iter().map(name), 5)),
+            (others, false) => format!("by {}", some_of(others.iter().map(name), 5)),
         };
-        format!("{} (since changed {by})", draft.show(history.path))
+        format!("{} (since changed {by})", draft.show(chain.path()))
     };
-    let hint = if force {
-        "A directory with other files in it stands where the file was. Move it away, then try again."
-    } else if histories
-        .iter()
-        .any(|history| !is_unrecorded(draft, history, steps) && history.others(steps).into_iter().any(Step::is_own))
-    {
-        "Take back the later steps first."
-    } else {
-        "Change those lines by hand."
+    let is_own =
+        |chain: &&Chain<'_>| matches!(others(chain, selection), (others, false) if others.iter().any(|it| it.is_own()));
+    let hint = match () {
+        () if force => "A directory with other files in it stands where the file was. Move it away, then try again.",
+        () if chains.iter().any(is_own) => "You can take back the later steps first.",
+        () if conflicts.is_empty() => "Move what is in the way, then try again.",
+        () => "",
     };
-    let message = format!("other work is in the way in {}", some_of(histories.iter().map(describe), 10));
-    let error = histories
+    let message = format!("other work is in the way in {}", some_of(chains.iter().map(describe), 10));
+    let error = chains
         .iter()
-        .fold(Error::new(Code::Conflict, message, hint), |error, history| error.at(&draft.show(history.path)));
-    if force { error } else { error.or(Remedy::Force) }
+        .fold(Error::new(Code::Conflict, message, hint), |error, chain| error.at(&draft.show(chain.path())));
+    if force { error } else { error.over(conflicts).or(Remedy::Force) }
 }

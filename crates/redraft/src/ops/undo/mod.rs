@@ -1,26 +1,27 @@
-//! Undo, redo, rollback and revert: each merges the inverse of some own steps onto the disk, as a new step.
+//! Undo, redo, rollback and revert: each takes some own steps' changes out of the files on disk, as a new step.
 
 mod choose;
 mod conflict;
-mod hunks;
 mod options;
+mod restore;
 
 use std::{ops::RangeInclusive, path::Path};
 
 use redraft_policy::Access;
-use redraft_store::{Kind, Node, Privacy, Reader, RepoPath, Step, StepKind, Update};
+use redraft_store::{Reader, RepoPath, Step, StepKind, Update};
 
 use super::observe::{catch_up, count_abandoned};
 use crate::{
-    base::{Attempt, Call, Code, Error, Remedy, Result, drive, report::Outcome, some_of},
+    base::{Attempt, Call, Code, Error, Opened, Remedy, Result, drive, report::Outcome, some_of},
     commit::{self, receipts::Request},
     history::{
-        FileHistory, StoredSession, find, find_to_write, histories, not_started, refusals::record_refusal, turns,
+        Selection, StoredSession, check_name, find, find_to_write, not_started, refusals::record_refusal,
+        session_to_write, turns,
     },
     plan::{Draft, Links},
 };
-use conflict::conflict;
 pub use options::{Restore, Undo};
+use restore::Restoring;
 
 /// What a caller has asked to take back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +30,9 @@ pub(crate) enum Reversal<'a> {
     Turn,
     Redo,
     Rollback(u64),
-    Revert(u64),
+    /// The first step and the last.
+    Revert(u64, u64),
+    RevertTurn(&'a str),
     /// One file's latest edit.
     File(&'a RepoPath),
 }
@@ -42,7 +45,9 @@ impl Reversal<'_> {
             Self::Turn => (StepKind::Undo, "undo turn".into()),
             Self::Redo => (StepKind::Redo, "redo".into()),
             Self::Rollback(step) => (StepKind::Rollback, format!("rollback {step}")),
-            Self::Revert(step) => (StepKind::Revert, format!("revert {step}")),
+            Self::Revert(first, last) if first == last => (StepKind::Revert, format!("revert {first}")),
+            Self::Revert(first, last) => (StepKind::Revert, format!("revert {first}-{last}")),
+            Self::RevertTurn(turn) => (StepKind::Revert, format!("revert turn {turn}")),
             Self::File(_) => (StepKind::Revert, "undo file".into()),
         }
     }
@@ -56,8 +61,15 @@ impl Reversal<'_> {
                 stored.check_step(reader.git(), step)?;
                 Ok(step + 1..=stored.length(reader.git())?)
             }
-            Self::Revert(0) => Err(not_own(0)),
-            Self::Revert(step) => stored.check_step(reader.git(), step).map(|()| step..=step),
+            Self::Revert(0, _) => Err(not_own(&(0..=0))),
+            Self::Revert(first, last) => stored.check_steps(reader.git(), &(first..=last)).map(|()| first..=last),
+            Self::RevertTurn(turn) => {
+                let (steps, none) = (stored.all_steps(reader)?, stored.length(reader.git())? + 1);
+                let mut numbers =
+                    steps.iter().filter(|it| it.is_own() && it.turn.as_deref() == Some(turn)).map(|it| it.number);
+                let first = numbers.next();
+                Ok(first.unwrap_or(none)..=numbers.next_back().or(first).unwrap_or(0))
+            }
             Self::File(path) => {
                 let step = choose::in_file(stored.history(reader)?, path)?;
                 step.map(|step| step..=step).ok_or_else(|| no_edit_of(call, path))
@@ -88,48 +100,102 @@ pub(crate) fn undo_file(call: &Call, path: &Path) -> Result<Outcome> {
     reverse(call, Reversal::File(&key), &Restore::new().path(call.store().work_tree().path(&key)))
 }
 
+/// The session that gets the new step, and the other one whose steps it takes back, if any.
+fn sessions<'a>(
+    call: &'a Call,
+    kind: StepKind,
+    from: Option<&str>,
+) -> Result<(Opened<'a>, StoredSession, Option<StoredSession>)> {
+    let (opened, stored, other) = if let Some(name) = from {
+        check_name(name)?;
+        let named = call.for_session(Some(name.into()));
+        drop(crate::history::require(&named)?);
+        let opened = call.open()?;
+        let other = StoredSession::load(opened.store(), opened.git(), name)?
+            .ok_or_else(|| not_started(&named, Code::NotFound))?;
+        let stored = session_to_write(call, opened.git())?;
+        let other = Some(other).filter(|other| other.record.id != stored.record.id);
+        (opened, stored, other)
+    } else {
+        let walks = matches!(kind, StepKind::Undo | StepKind::Redo);
+        let missing = if walks || call.name.is_none() { Code::NothingToUndo } else { Code::NotFound };
+        let (opened, stored) = find_to_write(call)?.ok_or_else(|| not_started(call, missing))?;
+        (opened, stored, None)
+    };
+    Ok((opened, stored, other))
+}
+
 fn attempt(call: &Call, reversal: Reversal<'_>, options: &Restore, request: &Request) -> Result<Attempt<Outcome>> {
-    let (kind, _) = reversal.describe();
-    let walks = matches!(kind, StepKind::Undo | StepKind::Redo);
-    let missing = if walks || call.name.is_none() { Code::NothingToUndo } else { Code::NotFound };
-    let (opened, stored) = find_to_write(call)?.ok_or_else(|| not_started(call, missing))?;
+    let (mut kind, _) = reversal.describe();
+    let (opened, stored, other) = sessions(call, kind, options.from.as_deref())?;
     if let Some(first) = request.first_result(call, Some(&opened))? {
         return Ok(Attempt::Done(first));
     }
     stored.check_open()?;
-    stored.check_tree(opened.store())?;
-    let range = reversal.range(call, &opened, &stored)?;
-    let steps = stored.steps_after(&opened, range.start() - 1)?;
-    if kind == StepKind::Revert && !steps.first().is_some_and(Step::is_own) {
-        return Err(not_own(*range.start()));
-    }
+    stored.check_writable(opened.store(), opened.git())?;
+    let source = other.as_ref().unwrap_or(&stored);
+    let range = reversal.range(call, &opened, source)?;
+    let mut steps = source.steps_after(&opened, range.start() - 1)?;
+    steps.iter_mut().filter(|_| !source.is_open()).for_each(|step| step.incomplete = false);
+    let in_range = || steps.iter().filter(|step| range.contains(&step.number));
+    let is_kept = |step: &&Step| matches!(reversal, Reversal::RevertTurn(turn) if step.is_own() && step.turn.as_deref() != Some(turn));
+    let keeps: Vec<_> = in_range().filter(is_kept).map(|step| step.number).collect();
+    let is_taken = |number| range.contains(&number) && keeps.binary_search(&number).is_err();
+
     call.refresh_policy();
     let mut draft = Draft::new(call)?;
     draft.files.unlimited();
-    let only = options.paths.iter().map(|path| Ok(draft.locate(path, Links::Keep)?.0)).collect::<Result<Vec<_>>>()?;
+    let mut only = options.part.locate(&draft)?;
     options.check_file(&mut draft, &only)?;
-    let (histories, only) = select(&draft, histories(&steps, &range)?, only)?;
-    restore(&mut draft, &opened, &histories, &steps, options)?;
-    draft.step =
-        Step { kind, subject: subject(kind, &range, &steps, &only), reverses: Some(range), only, ..draft.step };
-    if let (Some(lines), [path]) = (&options.lines, draft.step.only.as_slice()) {
-        // Part of a step still stands, so this one claims to take back none.
-        let subject = format!("Revert lines {}-{} of {}", lines.start(), lines.end(), path.in_commit());
-        draft.step = Step { subject, reverses: None, only: Vec::new(), ..draft.step };
-    } else if !histories.iter().any(|history| draft.files.has_changed(history.path)) && !histories.is_empty() {
-        draft.warnings.push("no file changed: that work was already gone from the disk".into());
+    if only.contains(&RepoPath::default()) {
+        only.clear();
     }
+    let selection = Selection { steps: &is_taken, lines: options.part.lines.as_slice() };
+    let restoring = Restoring { reader: &opened, source, options, only: &only, selection, floor: *range.start() };
+    let had_changes = restoring.plan(&mut draft, &steps)?;
+    if matches!(reversal, Reversal::Revert(..)) && !had_changes && !in_range().any(Step::is_own) {
+        return Err(not_own(&range));
+    }
+    let mut subject = subject(kind, &range, &steps, &only);
+    // Taking back a claim changes no file, and has to count all the same.
+    if kind == StepKind::Revert
+        && other.is_none()
+        && range.start() == range.end()
+        && in_range().all(|step| step.claim.is_some())
+    {
+        kind = StepKind::Undo;
+    }
+    let had_changes =
+        had_changes && in_range().any(|step| step.is_own() && step.claim.is_none() && !step.changes.is_empty());
+    match (&options.part.lines, only.as_slice()) {
+        (Some(lines), [path]) => {
+            subject = format!("Revert lines {}-{} of {}", lines.start(), lines.end(), path.in_commit())
+        }
+        _ if had_changes && !draft.files.has_changes() => {
+            draft.warnings.push("no file changed: that work was already gone from the disk".into());
+        }
+        _ => {}
+    }
+    draft.step = match &other {
+        Some(other) => Step { kind, subject: format!("{subject} (of session {})", other.name), ..draft.step },
+        // Part of a step still stands, so this one claims to take back none.
+        None if options.part.lines.is_some() => Step { kind, subject, ..draft.step },
+        None => Step { kind, subject, reverses: Some(range), keeps, only, ..draft.step },
+    };
     let latest = turns::latest(call.store(), &stored.name)?.filter(|_| reversal == Reversal::Turn);
     if latest.is_some() && steps.iter().all(|step| step.turn != latest) {
         draft.warnings.push("the latest prompt left no step, so this was an earlier turn".into());
     }
-    let named = call.for_session(Some(stored.name.clone()));
+    let named = if stored.is_new { call.clone() } else { call.for_session(Some(stored.name.clone())) };
     commit::append_unless_dry(&named, &opened, &stored, draft.finish()?, Update::default(), Some(request))
 }
 
-fn not_own(step: u64) -> Error {
-    let hint = "Only the session's own steps can be taken back.";
-    Error::invalid(format!("step {step} is not the session's own work"), hint).or(Remedy::ListSteps)
+fn not_own(steps: &RangeInclusive<u64>) -> Error {
+    let message = match (steps.start(), steps.end()) {
+        (first, last) if first == last => format!("step {first} is not the session's own work"),
+        (first, last) => format!("steps {first} to {last} are not the session's own work"),
+    };
+    Error::invalid(message, "Only the session's own steps can be taken back.").or(Remedy::ListSteps)
 }
 
 fn no_edit_of(call: &Call, path: &RepoPath) -> Error {
@@ -145,6 +211,8 @@ fn subject(kind: StepKind, range: &RangeInclusive<u64>, steps: &[Step], only: &[
     let quoted: String = quoted.chars().take(120).collect();
     match kind {
         StepKind::Rollback if !only.is_empty() => format!("Roll back {paths} to step {}", first - 1),
+        StepKind::Revert if first != last && !only.is_empty() => format!("Revert steps {first} to {last} in {paths}"),
+        StepKind::Revert if first != last => format!("Revert steps {first} to {last}"),
         StepKind::Revert if !only.is_empty() => format!("Revert step {first} in {paths}"),
         StepKind::Rollback => format!("Roll back to step {}", first - 1),
         StepKind::Revert => format!("Revert step {first}: {quoted}"),
@@ -152,102 +220,4 @@ fn subject(kind: StepKind, range: &RangeInclusive<u64>, steps: &[Step], only: &[
         _ if first == last => format!("Undo step {first}: {quoted}"),
         _ => format!("Undo steps {first} to {last}"),
     }
-}
-
-/// The histories at or below `only`, or all if it is empty; and the paths to record as the step's limit.
-fn select<'a>(
-    draft: &Draft,
-    mut histories: Vec<FileHistory<'a>>,
-    only: Vec<RepoPath>,
-) -> Result<(Vec<FileHistory<'a>>, Vec<RepoPath>)> {
-    if only.is_empty() || only.contains(&RepoPath::default()) {
-        return Ok((histories, Vec::new()));
-    }
-    for path in &only {
-        draft.gate.check_place(path)?;
-        if !histories.iter().any(|history| history.path.below(path).is_some()) {
-            let path = draft.show(path);
-            let error =
-                Error::new(Code::NotFound, format!("those steps did not change {path}"), "Paths are taken literally.");
-            return Err(error.or(Remedy::ListSteps).at(&path));
-        }
-    }
-    // A directory that was made for the file goes with it, if it is then empty.
-    histories.retain(|history| {
-        only.iter()
-            .any(|path| history.path.below(path).is_some() || history.is_dir() && path.below(history.path).is_some())
-    });
-    Ok((histories, only))
-}
-
-/// Plans each path's way back. `steps` run from the first to be taken back to the tip.
-fn restore(
-    draft: &mut Draft,
-    reader: &Reader<'_>,
-    histories: &[FileHistory<'_>],
-    steps: &[Step],
-    options: &Restore,
-) -> Result<()> {
-    let force = options.force;
-    let mut filters = reader.git().filters()?;
-    let (mut conflicts, mut targets) = (Vec::new(), Vec::new());
-    for history in histories {
-        let now = draft.files.get(history.path)?;
-        let back = match history.take_back(reader, &mut filters, &now)? {
-            Some(back) => back,
-            // Whoever put a file in place of a directory has already seen to that directory.
-            None if history.is_dir() => continue,
-            None if force => history.origin(reader, &mut filters)?,
-            None => {
-                conflicts.push(history);
-                continue;
-            }
-        };
-        let back = options.lines.iter().fold(back, |back, lines| hunks::take_back(&now, back, lines));
-        if back != now {
-            // What the policy could not prevent, it must not keep in place.
-            match history.is_flagged() {
-                true => draft.gate.check_place(history.path)?,
-                false => draft.gate.check_forbidden(history.path, Access::Restore)?,
-            }
-            if let Some((source, _)) = history.moved_from().filter(|_| back.is_absent())
-                && histories.binary_search_by(|other| other.path.cmp(source)).is_err()
-            {
-                let [source, path] = [source, history.path].map(|path| draft.show(path));
-                draft
-                    .warnings
-                    .push(format!("{path} was moved from {source}, which is gone until you take that back too"));
-            }
-            targets.push((history, now, back));
-        }
-    }
-    // From the inside out, so that each directory is as empty as it will get.
-    for (history, now, back) in
-        targets.iter().rev().filter(|(_, now, back)| now.is_dir() != back.is_dir() || back.is_absent())
-    {
-        if !now.is_dir() || draft.files.children(history.path)?.is_empty() {
-            draft.files.put(history.path, Node::Absent)?;
-        } else if !back.is_absent() {
-            conflicts.push(history);
-        }
-    }
-    for (history, _, back) in targets {
-        if let Some(why) = history.privacy().filter(|why| matches!(why, Privacy::Secret | Privacy::Ignored)) {
-            draft.files.keep_private(history.path, why)?;
-        }
-        if back.is_absent() || (!back.is_dir() && draft.files.kind(history.path)? == Kind::Dir) {
-            continue;
-        }
-        match draft.files.obstacle(history.path)? {
-            Some(_) if !force => conflicts.push(history),
-            obstacle => {
-                for file in obstacle.iter() {
-                    draft.gate.check_forbidden(file, Access::Restore)?;
-                    draft.files.put(file, Node::Absent)?;
-                }
-                draft.files.put(history.path, back)?;
-            }
-        }
-    }
-    if conflicts.is_empty() { Ok(()) } else { Err(conflict(draft, &conflicts, steps, force)) }
 }

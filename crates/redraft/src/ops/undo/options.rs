@@ -5,10 +5,13 @@ use std::{
 
 use redraft_store::{Kind, RepoPath};
 
-use super::hunks;
 use crate::{
-    base::{Call, Error, Result},
+    base::{
+        Call, Error, Result,
+        conflict::{Resolution, Resolutions},
+    },
     commit::receipts::Request,
+    ops::part::Part,
     plan::Draft,
 };
 
@@ -26,6 +29,12 @@ impl Undo {
     #[must_use]
     pub fn force(self, force: bool) -> Self {
         Self(self.0.force(force))
+    }
+
+    /// Like [`Restore::resolve`].
+    #[must_use]
+    pub fn resolve(self, id: impl Into<String>, resolution: Resolution) -> Self {
+        Self(self.0.resolve(id, resolution))
     }
 }
 
@@ -48,8 +57,9 @@ impl Undo {
 #[derive(Debug, Clone, Default)]
 pub struct Restore {
     pub(super) force: bool,
-    pub(super) paths: Vec<PathBuf>,
-    pub(super) lines: Option<RangeInclusive<usize>>,
+    pub(super) part: Part,
+    pub(super) resolutions: Resolutions,
+    pub(super) from: Option<String>,
     version: Option<String>,
 }
 
@@ -65,18 +75,30 @@ impl Restore {
         Self { force, ..self }
     }
 
+    /// Decides one of the [conflicts](crate::Error::conflicts) that the same call has been refused for.
+    #[must_use]
+    pub fn resolve(mut self, id: impl Into<String>, resolution: Resolution) -> Self {
+        self.resolutions.0.insert(id.into(), resolution);
+        self
+    }
+
+    /// Takes back the steps of the session called `name`, even one that has landed, as a step of this one.
+    #[must_use]
+    pub fn from_session(self, name: impl Into<String>) -> Self {
+        Self { from: Some(name.into()), ..self }
+    }
+
     /// Limits it to this file or directory, and any others that are added. It is no pattern.
     #[must_use]
-    pub fn path(mut self, path: impl AsRef<Path>) -> Self {
-        self.paths.push(path.as_ref().into());
-        self
+    pub fn path(self, path: impl AsRef<Path>) -> Self {
+        Self { part: self.part.path(path), ..self }
     }
 
     /// Limits it further, in the one [`path`](Self::path), to the hunks that touch these lines of the file as it is
     /// now, counted from 1. Lines that were deleted touch the lines on either side.
     #[must_use]
     pub fn lines(self, lines: RangeInclusive<usize>) -> Self {
-        Self { lines: Some(lines), ..self }
+        Self { part: self.part.lines(lines), ..self }
     }
 
     /// Has it be [`Stale`](crate::Code::Stale) unless the one [`path`](Self::path) has this
@@ -88,10 +110,14 @@ impl Restore {
 
     pub(super) fn request(&self, call: &Call, asked: &str) -> Request {
         let mut request = Request::new(call);
-        let lines = self.lines.as_ref().map(|lines| format!("{}-{}", lines.start(), lines.end())).unwrap_or_default();
+        let lines =
+            self.part.lines.as_ref().map(|lines| format!("{}-{}", lines.start(), lines.end())).unwrap_or_default();
         let version = self.version.as_deref().unwrap_or_default();
-        let paths: Vec<_> = self.paths.iter().map(PathBuf::as_path).collect();
-        let rest = [&[u8::from(self.force)][..], lines.as_bytes(), version.as_bytes()];
+        let paths: Vec<_> = self.part.paths.iter().map(PathBuf::as_path).collect();
+        let (force, resolutions) = ([u8::from(self.force)], self.resolutions.describe());
+        let from = self.from.as_ref().map(|name| format!("from {name}"));
+        let mut rest = vec![&force[..], lines.as_bytes(), version.as_bytes()];
+        rest.extend(resolutions.as_deref().into_iter().chain(from.as_deref().map(str::as_bytes)));
         request.describe(call, (asked, &paths, &rest));
         request
     }
@@ -99,17 +125,10 @@ impl Restore {
     /// Refuses options that are about one file, unless there is one and it is as the caller saw it.
     pub(super) fn check_file(&self, draft: &mut Draft, only: &[RepoPath]) -> Result<()> {
         match only {
-            _ if self.lines.is_none() && self.version.is_none() => Ok(()),
+            _ if self.part.lines.is_none() && self.version.is_none() => Ok(()),
             [path] if draft.files.kind(path)? != Kind::Dir => {
                 self.version.iter().try_for_each(|version| draft.require_version(path, version))?;
-                let count = hunks::line_count(&draft.files.get(path)?);
-                match self.lines.as_ref().map(|lines| *lines.start()).filter(|first| *first > count + 1) {
-                    Some(first) => {
-                        let hint = format!("Count the lines as the file is now: it has {count}.");
-                        Err(Error::invalid(format!("{} has no line {first}", draft.show(path)), hint))
-                    }
-                    None => Ok(()),
-                }
+                self.part.check_lines(draft, path)
             }
             _ => Err(Error::invalid("lines and a version apply to one file", "Give exactly one file's path.")),
         }

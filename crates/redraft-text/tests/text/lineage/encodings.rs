@@ -1,6 +1,6 @@
-//! A three-way merge never changes what a line says by storing it in another encoding.
+//! A merge never changes what a line says by storing it in another encoding.
 
-use redraft_text::three_way::merge;
+use redraft_text::lineage::merge;
 
 fn utf16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()

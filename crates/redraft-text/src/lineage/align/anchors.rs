@@ -1,0 +1,104 @@
+//! Pairs the lines that occur once in both versions, and then the heads of their blocks.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use foldhash::HashMap;
+
+use super::{Aligner, Side};
+use crate::lineage::text::{Kind, TELLING_WORDS};
+
+/// How many blocks may have been put around a line, or taken from around it.
+const WRAPPERS: usize = 3;
+
+type Heads = (Option<usize>, Option<usize>);
+
+/// How many anchors each pair of blocks has in common.
+type Votes = BTreeMap<Heads, usize>;
+
+impl Side<'_> {
+    /// Where each key is, unless it is in several places.
+    fn places(&self) -> HashMap<u64, Option<usize>> {
+        let mut places = HashMap::with_capacity_and_hasher(self.texts.len(), Default::default());
+        for (at, text) in self.texts.iter().enumerate() {
+            let stands_alone = matches!(text.kind, Kind::Plain | Kind::Comment);
+            if text.words >= if stands_alone { 1 } else { TELLING_WORDS } {
+                places.entry(text.key).and_modify(|place| *place = None).or_insert(Some(at));
+            }
+        }
+        places
+    }
+
+    fn ancestors(&self, line: Option<usize>) -> impl Iterator<Item = Option<usize>> {
+        let outer = |line: &Option<usize>| line.filter(|line| self.is_free(*line)).map(|line| self.parent(line));
+        std::iter::successors(Some(line), outer).take(1 + WRAPPERS)
+    }
+}
+
+impl Aligner<'_> {
+    pub(super) fn pair_anchors(&mut self) {
+        let (old_places, new_places) = (self.old.places(), self.new.places());
+        let mut anchors: Vec<_> =
+            old_places.iter().filter_map(|(key, old)| Some(((*old)?, (*new_places.get(key)?)?))).collect();
+        anchors.sort_unstable();
+        anchors.iter().for_each(|(old, new)| self.pair(*old, *new));
+        let votes = self.votes(&anchors);
+        self.echoes = anchors.extract_if(.., |(old, new)| !self.is_borne_out(*old, *new, &votes)).collect();
+        self.echoes.clone().into_iter().for_each(|(old, _)| self.unpair(old));
+
+        let mut votes: Vec<_> = self.votes(&anchors).into_iter().collect();
+        votes.sort_by_key(|(_, count)| Reverse(*count));
+        for (mut heads, _) in votes {
+            let mut holds_anchor = true;
+            while let (Some(old), Some(new)) = heads
+                && self.are_free(old, new)
+                && (self.same_key(old, new) || holds_anchor && self.are_in_same_block(old, new))
+            {
+                self.pair(old, new);
+                (heads, holds_anchor) = ((self.old.parent(old), self.new.parent(new)), false);
+            }
+        }
+    }
+
+    fn votes(&self, anchors: &[(usize, usize)]) -> Votes {
+        let mut votes = Votes::new();
+        anchors
+            .iter()
+            .for_each(|(old, new)| *votes.entry((self.old.parent(*old), self.new.parent(*new))).or_default() += 1);
+        votes
+    }
+
+    /// As far as is known yet.
+    fn are_in_same_block(&self, old: usize, new: usize) -> bool {
+        match (self.old.parent(old), self.new.parent(new)) {
+            (Some(old), Some(new)) => self.old.partner[old] == Some(new) || self.are_free(old, new),
+            (old, new) => old == new,
+        }
+    }
+
+    /// A line that says little is the same line only if something around it says so too.
+    fn is_borne_out(&self, old: usize, new: usize, votes: &Votes) -> bool {
+        let is_pair = |heads: Heads| match heads {
+            (Some(old), Some(new)) => self.old.partner.get(old) == Some(&Some(new)),
+            (old, new) => old == new,
+        };
+        let mut heads = (self.old.parent(old), self.new.parent(new));
+        if self.old.texts[old].words >= TELLING_WORDS
+            || votes.contains_key(&(Some(old), Some(new)))
+            || votes[&heads] > 1
+            || [(old.wrapping_sub(1), new.wrapping_sub(1)), (old + 1, new + 1)]
+                .into_iter()
+                .any(|(old, new)| is_pair((Some(old), Some(new))))
+        {
+            return true;
+        }
+        while let (Some(old), Some(new)) = heads
+            && self.are_free(old, new)
+            && self.same_key(old, new)
+        {
+            heads = (self.old.parent(old), self.new.parent(new));
+        }
+        let is_same_block = |heads: Heads| is_pair(heads) || votes.get(&heads).is_some_and(|count| *count > 1);
+        self.old.ancestors(heads.0).any(|old| is_same_block((old, heads.1)))
+            || self.new.ancestors(heads.1).any(|new| is_same_block((heads.0, new)))
+    }
+}

@@ -1,0 +1,143 @@
+//! Pairs lines that a formatter has broken or joined.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::{Aligner, Side};
+use crate::lineage::text::{Kind, TELLING_WORDS};
+
+/// The most lines that one statement is taken to have.
+const LINES: usize = 200;
+/// How many lines that begin alike are tried.
+const TRIES: usize = 8;
+
+/// Some lines of one side, and how far their words have been matched.
+struct Reading<'a> {
+    side: &'a Side<'a>,
+    lines: Range<usize>,
+    /// The rest of the last line, backwards.
+    unread: Vec<&'a [u8]>,
+}
+
+impl<'a> Reading<'a> {
+    fn new(side: &'a Side<'a>, at: usize) -> Option<Self> {
+        let mut reading = Self { side, lines: at..at, unread: Vec::new() };
+        reading.take_line().map(|()| reading)
+    }
+
+    fn may_take(&self, at: usize) -> bool {
+        let is_comment = |at: usize| self.side.texts[at].kind == Kind::Comment;
+        self.side.texts.get(at).is_some_and(|text| !text.is_blank())
+            && self.side.span[at] == 1
+            && is_comment(at) == is_comment(self.lines.start)
+            && self.lines.len() < LINES
+    }
+
+    fn take_line(&mut self) -> Option<()> {
+        self.may_take(self.lines.end).then_some(())?;
+        self.unread = self.side.texts[self.lines.end].flow();
+        self.unread.reverse();
+        self.lines.end += 1;
+        Some(())
+    }
+
+    fn next(&mut self) -> Option<&'a [u8]> {
+        while self.unread.is_empty() {
+            self.take_line()?;
+        }
+        self.unread.pop()
+    }
+
+    fn balance(&self) -> isize {
+        self.side.texts[self.lines.clone()].iter().map(|text| text.balance).sum()
+    }
+
+    /// Takes a neighbouring line of brackets alone, if that brings the balance nearer to `wanted`.
+    fn take_brackets(&mut self, wanted: isize, only_free: bool) -> bool {
+        let lacking = wanted - self.balance();
+        let helps = |at: usize| {
+            self.may_take(at)
+                && (self.side.is_free(at) || !only_free)
+                && self.side.texts[at].flow().is_empty()
+                && (lacking - self.side.texts[at].balance).abs() < lacking.abs()
+        };
+        match self.lines.start.checked_sub(1) {
+            _ if helps(self.lines.end) => self.lines.end += 1,
+            Some(before) if helps(before) => self.lines.start = before,
+            _ => return false,
+        }
+        true
+    }
+
+    /// The lines that are paired already, unless one is surely a line outside `other`.
+    fn paired(&self, other: &Self) -> Option<Vec<(usize, usize)>> {
+        let pairs: Vec<_> = self.lines.clone().filter_map(|at| Some((at, self.side.partner[at]?))).collect();
+        let yields = |(at, partner): &(usize, usize)| {
+            other.side.span[*partner] == 1
+                && (other.lines.contains(partner) || self.side.texts[*at].words < TELLING_WORDS)
+        };
+        pairs.iter().all(yields).then_some(pairs)
+    }
+}
+
+impl Aligner<'_> {
+    pub(super) fn pair_wraps(&mut self) {
+        // A head that was paired for its block's sake may be only the start of a statement that is wrapped anew.
+        for old in 0..self.old.texts.len() {
+            if let Some(new) = self.old.partner[old].filter(|new| !self.same_key(old, *new)) {
+                self.pair_wrap(old, new);
+            }
+        }
+        for gap in self.replacements() {
+            let (old_texts, new_texts) = (self.old.texts, self.new.texts);
+            let mut starts = HashMap::<_, Vec<_>>::default();
+            gap.new
+                .iter()
+                .for_each(|new| starts.entry(new_texts[*new].flow().first().copied()).or_default().push(*new));
+            let mut reached = 0;
+            for old in gap.old {
+                let Some(news) = starts.get(&old_texts[old].flow().first().copied()) else { continue };
+                let mut later = news[news.partition_point(|new| *new < reached)..].iter().take(TRIES);
+                if let Some(new) = later.find(|new| self.are_free(old, **new) && self.pair_wrap(old, **new)) {
+                    reached = new + 1;
+                }
+            }
+        }
+    }
+
+    fn pair_wrap(&mut self, old: usize, new: usize) -> bool {
+        let Some(([olds, news], undone)) = self.find_wrap(old, new) else { return false };
+        undone.into_iter().for_each(|old| self.unpair(old));
+        for (side, lines) in [(&mut self.old, &olds), (&mut self.new, &news)] {
+            side.span[lines.clone()].fill(0);
+            side.span[lines.start] = lines.len();
+        }
+        self.pair(olds.start, news.start);
+        true
+    }
+
+    /// The fewest lines from these on that have the same words, and the old lines whose pairs must go for them.
+    fn find_wrap(&self, old: usize, new: usize) -> Option<([Range<usize>; 2], Vec<usize>)> {
+        let (mut old, mut new) = (Reading::new(&self.old, old)?, Reading::new(&self.new, new)?);
+        (!old.unread.is_empty() && !new.unread.is_empty()).then_some(())?;
+        while !old.unread.is_empty() || !new.unread.is_empty() || !Self::balance(&mut old, &mut new) {
+            (old.next()? == new.next()?).then_some(())?;
+        }
+        let undone =
+            old.paired(&new)?.into_iter().map(|pair| pair.0).chain(new.paired(&old)?.into_iter().map(|pair| pair.1));
+        (old.lines.len() + new.lines.len() > 2).then(|| ([old.lines.clone(), new.lines.clone()], undone.collect()))
+    }
+
+    /// Whether both have as many brackets open, once they have taken the lines of brackets that they need.
+    fn balance(old: &mut Reading<'_>, new: &mut Reading<'_>) -> bool {
+        while old.balance() != new.balance() {
+            let takes =
+                |only_free| new.take_brackets(old.balance(), only_free) || old.take_brackets(new.balance(), only_free);
+            if ![true, false].into_iter().any(takes) {
+                return false;
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,105 @@
+//! Gives lines from another version the indentation and the endings that their neighbours have now.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::{
+    text::{Kind, Text},
+    view::View,
+    weave::{Choose, Id},
+};
+
+/// How far a line looks for a neighbour.
+const REACH: usize = 400;
+
+/// What each step of indentation has become, and how often.
+#[derive(Default)]
+struct Steps(BTreeMap<(Vec<u8>, Vec<u8>), usize>);
+
+impl Steps {
+    fn convert(&self, step: &[u8]) -> Vec<u8> {
+        let usual = |wanted: Option<&[u8]>| {
+            let steps = self.0.iter().filter(|((old, _), _)| wanted.is_none_or(|wanted| old == wanted));
+            steps.max_by_key(|(_, count)| **count).map(|(pair, _)| pair)
+        };
+        let Some((old, new)) = usual(Some(step)).or_else(|| usual(None)) else { return step.into() };
+        let whole = step.chunks(old.len()).take_while(|chunk| chunk == old).count();
+        let rest = &step[whole * old.len()..];
+        let is_spaces = [old, new, step].concat().iter().all(|byte| *byte == b' ');
+        [new.repeat(whole), if is_spaces { vec![b' '; rest.len() * new.len() / old.len()] } else { rest.into() }]
+            .concat()
+    }
+}
+
+impl View<'_> {
+    /// `eras` has, for each line to fit, the version whose style it is in. Gives the lines that had to change.
+    pub fn fit(&mut self, eras: &HashMap<Id, usize>, choose: Choose<'_>) -> Vec<Id> {
+        let (lines, shown) = (&self.weave.lines, self.shown());
+        let is_restyled = |id: &Id| {
+            let line = &lines[*id];
+            line.restylings().next().is_some() || self.result[*id].as_ref() != Some(&line.text)
+        };
+        if eras.is_empty() || !shown.iter().any(is_restyled) {
+            return Vec::new();
+        }
+        // What the view itself does to a line's style is nothing that its neighbours have to follow.
+        let is_chosen = |id: &&Id| lines[**id].restylings().any(|(event, ..)| choose(**id, event));
+        let unfitted: HashMap<_, _> =
+            shown.iter().filter(is_chosen).filter_map(|id| Some((*id, self.result[*id].clone()?))).collect();
+        let (mut steps, mut changed) = (HashMap::default(), Vec::new());
+        for (at, id) in shown.iter().enumerate() {
+            let (Some(&era), Some(text)) = (eras.get(id), &self.result[*id]) else { continue };
+            let then_and_now = |id: &Id| {
+                let then = lines[*id].is_in(era).then(|| unfitted.get(id).unwrap_or_else(|| lines[*id].text_in(era)));
+                then.zip(self.result[*id].as_ref())
+            };
+            let above = || shown[..at].iter().rev().take(REACH).filter_map(then_and_now);
+            let below =
+                || shown[at + 1..].iter().take(REACH).filter(|id| !eras.contains_key(id)).filter_map(then_and_now);
+
+            let [indent, body, ending] = text.parts();
+            let mut endings = above().chain(below()).map(|(then, now)| (then.parts()[2], now.parts()[2]));
+            let ending = endings
+                .find(|(then, now)| *then == ending && !then.is_empty() && !now.is_empty())
+                .map_or(ending, |it| it.1);
+
+            let is_outer = |(then, _): &(&Text, &Text)| {
+                !then.is_blank() && (then.width == text.width || then.width < text.width && then.kind != Kind::Comment)
+            };
+            let (above, below) = (above().find(is_outer), below().find(is_outer));
+            let mut siblings =
+                above.into_iter().chain(below).filter(|(then, _)| then.indent() == indent).map(|it| it.1.indent());
+            let indent = match (siblings.next(), siblings.next(), above) {
+                _ if text.is_blank() => indent.into(),
+                (Some(_), Some(later), _) if later == indent => indent.into(),
+                (Some(sibling), ..) => sibling.into(),
+                (_, _, Some((then, now))) if indent.starts_with(then.indent()) => {
+                    let steps = steps.entry(era).or_insert_with(|| {
+                        steps_between(shown.iter().filter(|id| !eras.contains_key(id)).filter_map(then_and_now))
+                    });
+                    [now.indent(), &steps.convert(&indent[then.indent().len()..])].concat()
+                }
+                _ => indent.into(),
+            };
+            let fitted = Text::from_parts([&indent, body, ending]);
+            if fitted != *text {
+                changed.push(*id);
+                self.result[*id] = Some(fitted);
+            }
+        }
+        changed
+    }
+}
+
+fn steps_between<'a>(lines: impl Iterator<Item = (&'a Text, &'a Text)>) -> Steps {
+    let (lines, mut steps): (Vec<_>, _) = (lines.filter(|(then, _)| !then.is_blank()).collect(), Steps::default());
+    for pair in lines.windows(2) {
+        if let Some(old) = pair[1].0.indent().strip_prefix(pair[0].0.indent()).filter(|old| !old.is_empty())
+            && let Some(new) = pair[1].1.indent().strip_prefix(pair[0].1.indent()).filter(|new| !new.is_empty())
+        {
+            *steps.0.entry((old.into(), new.into())).or_default() += 1;
+        }
+    }
+    steps
+}

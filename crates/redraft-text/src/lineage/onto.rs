@@ -1,0 +1,366 @@
+//! A target, with the session's events that still stand.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    align::Relation,
+    order::weave_in,
+    target::Target,
+    text::Text,
+    view::View,
+    weave::{Event, Id, Line, Weave, What},
+};
+
+/// What becomes of each line.
+pub(super) struct Landing<'a> {
+    target: &'a Target,
+    weave: &'a Weave,
+    /// Whether others' formatting of the session's lines is left out.
+    is_as_written: bool,
+    pub has: Vec<bool>,
+    /// The session's lines that the target lacks in any form.
+    pub is_new: Vec<bool>,
+    /// By hunk: the rewrappings that land.
+    pub wraps: Vec<bool>,
+    void: Vec<bool>,
+}
+
+fn is_own(_: Id, event: &Event) -> bool {
+    event.is_own
+}
+
+impl Target {
+    /// `is_checked_out` if the last version was made from it, so that whatever it lacks is uncommitted.
+    pub fn land(&self, is_checked_out: bool) -> (Landing<'_>, View<'_>) {
+        let land = |is_as_written| {
+            let landing = Landing::new(self, is_as_written);
+            let (view, fits) = landing.view(is_checked_out);
+            (fits || is_as_written).then_some((landing, view))
+        };
+        land(false).or_else(|| land(true)).expect("lines land as they were written, whether they fit or not")
+    }
+}
+
+impl<'a> Landing<'a> {
+    fn new(target: &'a Target, is_as_written: bool) -> Self {
+        let (weave, lines) = (&target.weave, &target.weave.lines);
+        let mut has = vec![false; lines.len()];
+        target.found.ids.iter().for_each(|id| has[*id] = true);
+        let is_wrap = |hunk: usize| weave.hunks[hunk].relation == Relation::Rewrapped;
+        let wraps: Vec<_> = (0..weave.hunks.len()).filter(|hunk| is_wrap(*hunk)).collect();
+        let is_edit = |event: &Event| event.is_own && !event.hunk().is_some_and(is_wrap);
+
+        let (places, mut is_there) = (weave.places(), has.clone());
+        let mut is_edited: Vec<_> = lines.iter().map(|line| line.events.iter().any(is_edit)).collect();
+        let mut is_edited_later = vec![false; weave.hunks.len()];
+        let foreign = target.found.hunks.iter().filter(|hunk| hunk.relation == Relation::Rewrapped);
+        foreign.flat_map(|hunk| &hunk.removed).for_each(|id| is_there[*id] = true);
+        for (index, hunk) in wraps.iter().rev().map(|index| (*index, &weave.hunks[*index])) {
+            is_edited_later[index] = weave.span(&places, &hunk.added).iter().any(|id| is_edited[*id]);
+            let is_landed = hunk.added.iter().any(|id| is_there[*id]);
+            for &id in &hunk.removed {
+                (is_there[id], is_edited[id]) = (is_there[id] || is_landed, is_edited[id] || is_edited_later[index]);
+            }
+        }
+        let is_new = lines
+            .iter()
+            .zip(&is_there)
+            .map(|(line, is_there)| !is_there && line.birth().is_some_and(is_edit))
+            .collect();
+        let void = weave.void_hunks(&is_own);
+        let mut landing =
+            Self { target, weave, is_as_written, has, is_new, wraps: vec![false; weave.hunks.len()], void };
+        let mut is_pending: Vec<_> = landing.is_new.clone();
+        for (index, hunk) in wraps.iter().map(|index| (*index, &weave.hunks[*index])) {
+            let is_cut = |id: &Id| landing.has[*id] && lines[*id].events.iter().any(is_edit);
+            let was_edited = weave.span(&places, &hunk.removed).iter().any(|id| is_pending[*id] || is_cut(id));
+            let is_wanted = is_edited_later[index] || weave.is_chosen(index, &is_own) || was_edited && !is_as_written;
+            let is_possible = hunk.removed.iter().all(|id| landing.has[*id] || landing.is_new[*id])
+                && hunk.added.iter().all(|id| !is_there[*id])
+                && hunk.removed.iter().all(|id| !lines[*id].is_live());
+            if is_wanted && is_possible && !landing.void[index] {
+                landing.wraps[index] = true;
+                hunk.added.iter().for_each(|id| (landing.is_new[*id], is_pending[*id]) = (true, true));
+            }
+        }
+        landing
+    }
+
+    /// Whether the session has removed the line, or its wrapping.
+    pub fn is_removed(&self, id: Id) -> bool {
+        self.weave.lines[id].death().is_some_and(|(death, hunk)| match self.weave.hunks[hunk].relation {
+            Relation::Rewrapped => self.wraps[hunk],
+            _ => death.is_own && !self.void[hunk] && !self.was_borrowed(id),
+        })
+    }
+
+    /// Whether someone else had removed the line before the session first brought it back, as `git stash` does.
+    fn was_borrowed(&self, id: Id) -> bool {
+        let line = &self.weave.lines[id];
+        let first = line.turns().skip(usize::from(line.born != Some(0))).find(|event| event.is_own);
+        first.is_some_and(|first| matches!(first.what, What::Added(_))) && !self.weave.writer(id).1
+    }
+
+    /// Whether the line is in the last version, however that wraps it.
+    fn stands(&self, id: Id) -> bool {
+        self.weave.lines[id].death().is_none_or(|(_, index)| {
+            let hunk = &self.weave.hunks[index];
+            hunk.relation == Relation::Rewrapped && !self.wraps[index] && hunk.added.iter().all(|id| self.stands(*id))
+        })
+    }
+
+    /// Whether the session has brought back a line of the base that the target has lost.
+    fn is_restored(&self, line: &Line, is_checked_out: bool) -> bool {
+        let mut turns = line.turns().rev();
+        let (Some(revival), Some(removal)) = (turns.next(), turns.next().and_then(Event::hunk)) else { return false };
+        let is_committed = is_checked_out || self.weave.hunks[removal].added.iter().any(|id| self.has[*id]);
+        line.born == Some(0) && revival.is_own && matches!(revival.what, What::Added(_)) && is_committed
+    }
+
+    /// The text of a line of the session's, and the version whose style that is.
+    fn new_text(&self, id: Id) -> (Text, usize) {
+        let line = &self.weave.lines[id];
+        let last = line.death().map_or(self.weave.last(), |(death, _)| death.version - 1);
+        let own = line.restylings().filter(|(event, ..)| event.is_own).map(|(event, ..)| event.version).last();
+        let era = if self.is_as_written { own.or(line.born.filter(|born| *born > 0)).unwrap_or(last) } else { last };
+        (line.text_in(era).clone(), era)
+    }
+
+    /// The target's line with the session's changes of style, and whether its indentation is among them.
+    fn restyled(&self, id: Id, text: &Text) -> Option<(Text, Option<usize>)> {
+        let line = &self.weave.lines[id];
+        let own: Vec<_> = line.restylings().filter(|(event, ..)| event.is_own).collect();
+        let (mut parts, mut era) = (text.parts(), None);
+        for (at, part) in parts.iter_mut().enumerate() {
+            let mut changes = own.iter().filter(|(_, before, after)| before.parts()[at] != after.parts()[at]);
+            let Some(first) = changes.next() else { continue };
+            let (last, now) = (changes.next_back().unwrap_or(first), line.text.parts()[at]);
+            // It stands unless the line is back as it was. An undo of what was committed lands all the same.
+            let is_committed = own.iter().any(|change| change.2.parts()[at] == *part);
+            if now != first.1.parts()[at] || now == last.2.parts()[at] && is_committed {
+                *part = last.2.parts()[at];
+                era = era.or((at == 0).then_some(last.0.version));
+            }
+        }
+        (!own.is_empty()).then(|| (Text::from_parts(parts), era))
+    }
+
+    /// The order of the target, with the lines that `has_moved` where the last version has them.
+    pub fn arrange(target: &Target, has_moved: &dyn Fn(Id) -> bool) -> Vec<Id> {
+        let (weave, ids) = (&target.weave, &target.found.with_replaced);
+        // What the session has removed may since have gone along with what it moved.
+        let any_moved = weave.order.iter().any(|id| has_moved(*id));
+        let is_adrift =
+            |id: Id| has_moved(id) || any_moved && weave.lines[id].death().is_some_and(|(death, _)| death.is_own);
+        let is_placed = |id: &Id| weave.lines[*id].born.is_some() && !is_adrift(*id);
+        let fixed: Vec<_> = ids.iter().copied().filter(is_placed).collect();
+        // A moved line that someone has since deleted has only its neighbours in the target to go by.
+        let is_lost = |id: &Id| has_moved(*id) && !weave.lines[*id].is_live() && weave.lines[*id].heir.is_none();
+        let source: Vec<_> = weave.order.iter().copied().filter(|id| !is_lost(id)).collect();
+        let known = weave_in(&weave.lines, &fixed, &source, |_| false, |_| false);
+        weave_in(&weave.lines, &known, ids, has_moved, |_| false)
+    }
+
+    /// The view, and whether the formatting that it takes over fits.
+    fn view(&self, is_checked_out: bool) -> (View<'a>, bool) {
+        let (weave, target) = (self.weave, self.target);
+        let moved: HashSet<_> =
+            (0..weave.lines.len()).filter(|id| weave.lines[*id].moves().any(|(event, _)| event.is_own)).collect();
+        let movers = moved.clone();
+        let arrange = move |stays: &dyn Fn(Id) -> bool| Self::arrange(target, &|id| movers.contains(&id) && !stays(id));
+        let mut view = View::new(weave, target.found.ids.clone(), &target.texts, Box::new(arrange));
+        view.moved = moved;
+
+        let reworded = self.reworded();
+        let is_reworded: HashSet<_> = reworded.values().flatten().collect();
+        let mut eras = HashMap::default();
+        for (id, line) in weave.lines.iter().enumerate().filter(|(_, line)| !line.events.is_empty()) {
+            let (text, era) = match &view.other[id] {
+                Some(_) if self.is_removed(id) => (None, None),
+                Some(text) => {
+                    self.restyled(id, text).map_or((Some(text.clone()), None), |(text, era)| (Some(text), era))
+                }
+                None if self.is_new[id] && self.stands(id)
+                    || is_reworded.contains(&id)
+                    || self.is_restored(line, is_checked_out) =>
+                {
+                    let (text, era) = self.new_text(id);
+                    (Some(text), Some(era))
+                }
+                None => continue,
+            };
+            view.result[id] = text;
+            eras.extend(era.map(|era| (id, era)));
+        }
+        if !self.is_as_written {
+            self.add_spacing(&mut view, &mut eras);
+        }
+        let is_formatted = |id: &Id| {
+            let line = &weave.lines[*id];
+            line.restylings().any(|(event, ..)| !event.is_own) || line.birth().is_some_and(|birth| !birth.is_own)
+        };
+        let fits = !view.fit(&eras, &is_own).iter().filter(|id| !self.has[**id]).any(is_formatted);
+        self.keep_open_end(&mut view);
+        self.find_conflicts(&mut view, reworded);
+        (view, fits)
+    }
+
+    /// The session's lines that others have reworded, by the hunk that did so, unless the target has that.
+    fn reworded(&self) -> BTreeMap<usize, Vec<Id>> {
+        let (weave, passes) = (self.weave, |id, _: &Event| !self.is_removed(id));
+        let on_disk = weave.leads_to(|id| weave.lines[id].is_live() && !self.has[id], &passes);
+        let in_target = weave.leads_to(|id| self.has[id], &passes);
+        let mut found = BTreeMap::<_, Vec<_>>::new();
+        for id in (0..weave.lines.len()).filter(|id| self.is_new[*id] && !self.stands(*id) && !self.is_removed(*id)) {
+            let hunk = weave.lines[id].death().map(|death| death.1).filter(|hunk| on_disk[*hunk] && !in_target[*hunk]);
+            hunk.into_iter().for_each(|hunk| found.entry(hunk).or_default().push(id));
+        }
+        found.retain(|_, ids| !ids.iter().all(|id| weave.is_blank(*id)));
+        found
+    }
+
+    /// Takes over the blank lines that a formatter has put beside the lines that land.
+    fn add_spacing(&self, view: &mut View<'_>, eras: &mut HashMap<Id, usize>) {
+        let (weave, mut start) = (self.weave, 0_usize);
+        for run in weave.live.chunk_by(|a, b| weave.is_blank(*a) == weave.is_blank(*b)) {
+            let beside = [weave.live.get(start.wrapping_sub(1)), weave.live.get(start + run.len())];
+            start += run.len();
+            if beside.into_iter().flatten().any(|id| self.is_new[*id] && !weave.is_blank(*id)) {
+                for &id in run.iter().filter(|id| weave.is_spacing(**id) && !self.has[**id]) {
+                    view.result[id] = Some(weave.lines[id].text.clone());
+                    eras.insert(id, weave.last());
+                }
+            }
+        }
+    }
+
+    /// The newline that someone had to add in order to write below the session's last line is theirs.
+    fn keep_open_end(&self, view: &mut View<'_>) {
+        let Some(&id) = view.order.iter().rfind(|id| view.shows(**id)) else { return };
+        let line = &self.weave.lines[id];
+        if let (Some((event, before, _)), Some(text)) = (line.restylings().last(), &view.result[id])
+            && self.is_new[id]
+            && !event.is_own
+            && before.parts()[2].is_empty()
+            && self.weave.live.last() != Some(&id)
+        {
+            view.result[id] = Some(Text::from_parts([text.indent(), text.parts()[1], b""]));
+        }
+    }
+
+    fn find_conflicts(&self, view: &mut View<'_>, reworded: BTreeMap<usize, Vec<Id>>) {
+        let weave = self.weave;
+        let mut seeds = self.resting_on_others(view);
+        seeds.extend(self.against_target(view));
+        view.dispute(seeds, &is_own);
+        view.check_blocks(&is_own);
+        for (hunk, mut members) in reworded {
+            let (theirs, hunks) = weave.successors(hunk, |id| weave.lines[id].is_live(), &|id, _| !self.is_removed(id));
+            let displaced = hunks.iter().flat_map(|hunk| &weave.hunks[*hunk].removed);
+            for &id in displaced.filter(|id| !weave.lines[**id].is_live() && view.shows(**id)).collect::<Vec<_>>() {
+                view.other[id] = None;
+                members.push(id);
+            }
+            theirs.iter().for_each(|id| view.other[*id] = Some(weave.lines[*id].text.clone()));
+            view.disputes.push([members, theirs].concat());
+        }
+    }
+
+    /// The session's changes to lines that the target lacks, because they are uncommitted or it has changed them too.
+    fn resting_on_others(&self, view: &mut View<'_>) -> Vec<Vec<Id>> {
+        let (weave, removed) = (self.weave, |id, _: &Event| self.is_removed(id));
+        let lands = |view: &View<'_>, id| view.shows(id) && !self.has[id];
+        let (leads, is_committed) =
+            (weave.leads_to(|id| lands(view, id), &removed), weave.leads_to(|id| self.has[id], &removed));
+        let mut found = Vec::new();
+        for (index, hunk) in weave.hunks.iter().enumerate().filter(|(index, _)| !is_committed[*index]) {
+            let is_missing = |id: &Id| {
+                let is_its_end = weave.lines[*id].death().is_some_and(|death| death.1 == index);
+                is_its_end
+                    && self.is_removed(*id)
+                    && !self.has[*id]
+                    && !weave.writer(*id).1
+                    && !self.is_new[*id]
+                    && !weave.is_blank(*id)
+            };
+            let missing: Vec<_> = hunk.removed.iter().copied().filter(is_missing).collect();
+            if missing.is_empty() {
+                continue;
+            }
+            let forebears = self.forebears(&missing);
+            let is_stale = |id: &Id| view.shows(*id) && self.has[*id] && !weave.lines[*id].is_live();
+            let stale: Vec<_> = forebears.iter().copied().filter(is_stale).collect();
+            let is_reworded = hunk.relation == Relation::Reworded;
+            // A line of the session's that someone has mended is the session's to change again.
+            let is_own_line = forebears.iter().any(|id| weave.writer(*id).1);
+            let was_reworded = missing.iter().any(|id| weave.lines[*id].kin != *id);
+            if !stale.is_empty() && (leads[index] || was_reworded) || leads[index] && is_reworded && !is_own_line {
+                found.push((stale, weave.successors(index, |id| lands(view, id), &removed).0));
+            } else if is_own_line {
+                stale.iter().for_each(|id| view.result[*id] = None);
+            }
+        }
+        for (stale, _) in &found {
+            stale.iter().for_each(|id| view.result[*id] = None);
+        }
+        found.into_iter().map(|(stale, own)| [stale, own].concat()).collect()
+    }
+
+    /// The lines that others replaced in order to write `ids`, at any remove.
+    fn forebears(&self, ids: &[Id]) -> Vec<Id> {
+        let (mut found, mut seen, mut next) = (ids.to_vec(), HashSet::default(), 0);
+        while let Some(&id) = found.get(next) {
+            let birth = self.weave.lines[id].birth().filter(|_| !self.weave.writer(id).1 && !self.has[id]);
+            let hunk = birth.and_then(Event::hunk).filter(|hunk| seen.insert(*hunk));
+            found.extend(
+                hunk.iter().flat_map(|hunk| &self.weave.hunks[*hunk].removed).filter(|id| !self.weave.is_blank(**id)),
+            );
+            next += 1;
+        }
+        found.split_off(ids.len())
+    }
+
+    /// Where the target has lines of its own in place of, or in the same place as, the session's changes.
+    fn against_target(&self, view: &mut View<'_>) -> Vec<Vec<Id>> {
+        let (weave, target) = (self.weave, self.target);
+        let lands = |view: &View<'_>, id: Id| view.shows(id) && !self.has[id] && !weave.is_blank(id);
+        let is_committed = weave.leads_to(|id| self.has[id], &|id, _| self.is_removed(id));
+        let (mut seeds, mut inserted) = (Vec::<Vec<Id>>::new(), HashSet::<Id>::default());
+        for hunk in target.found.hunks.iter().filter(|hunk| hunk.added.iter().any(|id| target.is_its_own(*id))) {
+            let mut own = Vec::new();
+            for &id in hunk.removed.iter().filter(|id| !weave.is_blank(**id)) {
+                match weave.lines[id].death() {
+                    Some((_, by)) if self.is_removed(id) && !is_committed[by] => {
+                        own.extend(weave.successors(by, |id| lands(view, id), &|id, _| self.is_removed(id)).0);
+                        own.push(id);
+                    }
+                    _ => own.extend(lands(view, id).then_some(id)),
+                }
+            }
+            if !own.is_empty() {
+                seeds.push(
+                    own.into_iter()
+                        .chain(hunk.added.iter().copied().filter(|id| weave.lines[*id].born.is_none()))
+                        .collect(),
+                );
+            } else if hunk.removed.iter().all(|id| weave.is_blank(*id)) {
+                inserted.extend(&hunk.added);
+            }
+        }
+        let is_insertion = |id: &Id| {
+            let hunk = weave.lines[*id].birth().and_then(Event::hunk);
+            lands(view, *id) && hunk.is_some_and(|hunk| weave.hunks[hunk].removed.iter().all(|id| weave.is_blank(*id)))
+        };
+        for stretch in view.order.split(|id| view.shows(*id) && self.has[*id] && weave.lines[*id].born.is_some()) {
+            if stretch.iter().any(|id| inserted.contains(id) && target.is_its_own(*id))
+                && stretch.iter().any(is_insertion)
+            {
+                seeds.push(stretch.iter().copied().filter(|id| view.shows(*id)).collect::<Vec<_>>());
+            }
+        }
+        seeds.iter().flatten().filter(|id| weave.lines[**id].born.is_none()).for_each(|id| view.result[*id] = None);
+        seeds
+    }
+}

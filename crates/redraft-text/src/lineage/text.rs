@@ -1,0 +1,229 @@
+//! What can be told of one line alone, in any language: its words, its depth and its part in a block.
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    ops::Deref,
+    rc::Rc,
+};
+
+use bstr::ByteSlice;
+
+use crate::endings;
+
+const TAB_WIDTH: usize = 8;
+/// A line with fewer words may well be typed twice.
+pub(super) const TELLING_WORDS: usize = 3;
+const COMPARED_BYTES: usize = 400;
+
+/// The part that a line plays among those at its depth.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Blank,
+    Plain,
+    Comment,
+    /// An attribute or a doc comment, which belongs to the next line.
+    Leader,
+    /// It closes the bracket that an earlier line opened.
+    Closer,
+    /// It ends the head of a block, as a lone `{` does.
+    Tail,
+    /// It goes on from the block before it, as `else` does.
+    Branch,
+}
+
+/// A line with its ending. Clones are cheap.
+#[derive(Debug, Clone)]
+pub(super) struct Text(Rc<Shape>);
+
+#[derive(Debug)]
+pub(super) struct Shape {
+    pub bytes: Box<[u8]>,
+    /// Equal for two lines that a formatter could turn into each other.
+    pub key: u64,
+    pub width: usize,
+    pub kind: Kind,
+    pub words: usize,
+    /// How many more brackets it opens than it closes.
+    pub balance: isize,
+    /// Whether it leaves a bracket of its own open.
+    pub opens: bool,
+}
+
+impl Deref for Text {
+    type Target = Shape;
+
+    fn deref(&self) -> &Shape {
+        &self.0
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0) || self.bytes == other.bytes
+    }
+}
+
+impl Text {
+    pub fn new(bytes: &[u8]) -> Self {
+        let [indent, body, _] = parts(bytes);
+        let tokens = tokens(body);
+        let (mut balance, mut lowest) = (0, 0);
+        for token in &tokens {
+            balance += bracket(token);
+            lowest = lowest.min(balance);
+        }
+        let mut key = DefaultHasher::new();
+        tokens.hash(&mut key);
+        Self(Rc::new(Shape {
+            bytes: bytes.into(),
+            key: key.finish(),
+            width: indent.iter().map(|byte| if *byte == b'\t' { TAB_WIDTH } else { 1 }).sum(),
+            kind: kind(body.trim(), &tokens, balance),
+            words: tokens.iter().filter(|token| is_word(token[0])).count(),
+            balance,
+            opens: balance > lowest,
+        }))
+    }
+
+    pub fn from_parts(parts: [&[u8]; 3]) -> Self {
+        Self::new(&parts.concat())
+    }
+
+    /// The indentation, the rest, and the ending.
+    pub fn parts(&self) -> [&[u8]; 3] {
+        parts(&self.bytes)
+    }
+
+    pub fn indent(&self) -> &[u8] {
+        self.parts()[0]
+    }
+
+    pub fn ends_with(&self, mark: &str) -> bool {
+        self.bytes.trim_end().ends_with(mark.as_bytes())
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.kind == Kind::Blank
+    }
+
+    /// Orders lines by how deep they lie. One that goes on from a block lies between its head and its body.
+    pub fn depth(&self) -> usize {
+        2 * self.width + usize::from(matches!(self.kind, Kind::Closer | Kind::Tail | Kind::Branch))
+    }
+
+    /// What stays when a formatter breaks or joins lines.
+    pub fn flow(&self) -> Vec<&[u8]> {
+        let mut tokens = tokens(self.parts()[1]);
+        let marks = tokens.iter().take_while(|token| self.kind == Kind::Comment && !is_word(token[0])).count();
+        tokens.drain(..marks);
+        tokens.retain(|token| bracket(token) == 0 && !matches!(*token, b"," | b";" | b"\\"));
+        tokens
+    }
+
+    /// The sorted pairs of neighbouring bytes, for [`likeness`].
+    pub fn grain(&self) -> Vec<[u8; 2]> {
+        let mut pairs: Vec<_> = self.bytes.trim().windows(2).take(COMPARED_BYTES).map(|it| [it[0], it[1]]).collect();
+        pairs.sort_unstable();
+        pairs
+    }
+}
+
+/// How much two [grains](Text::grain) have in common, in percent.
+pub(super) fn likeness(a: &[[u8; 2]], b: &[[u8; 2]]) -> usize {
+    let (mut left, mut right, mut shared) = (0, 0, 0);
+    while let (Some(x), Some(y)) = (a.get(left), b.get(right)) {
+        shared += usize::from(x == y);
+        (left, right) = (left + usize::from(x <= y), right + usize::from(y <= x));
+    }
+    (200 * shared).checked_div(a.len() + b.len()).unwrap_or(0)
+}
+
+fn parts(line: &[u8]) -> [&[u8]; 3] {
+    let (text, ending) = endings::split(line);
+    let (indent, body) = text.split_at(text.iter().position(|byte| !b" \t".contains(byte)).unwrap_or(0));
+    [indent, body, ending]
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+fn bracket(token: &[u8]) -> isize {
+    match token {
+        b"(" | b"[" | b"{" => 1,
+        b")" | b"]" | b"}" => -1,
+        _ => 0,
+    }
+}
+
+/// Words and marks, less what is only style: spacing, the sort of quote, and trailing commas and semicolons.
+fn tokens(mut rest: &[u8]) -> Vec<&[u8]> {
+    let mut tokens: Vec<&[u8]> = Vec::new();
+    while let Some(&first) = rest.first() {
+        let length = rest.iter().take_while(|byte| is_word(**byte)).count().max(1);
+        let token;
+        (token, rest) = rest.split_at(length);
+        match first {
+            b'\'' | b'"' => {
+                tokens.pop_if(|last| *last == b"\\");
+                tokens.push(b"\"");
+            }
+            b')' | b']' | b'}' => {
+                tokens.pop_if(|last| matches!(*last, b"," | b";"));
+                tokens.push(token);
+            }
+            _ if first.is_ascii_whitespace() => {}
+            _ => tokens.push(token),
+        }
+        if let [.., b"(", name, b")", b"=", b">"] = tokens[..] {
+            tokens.splice(tokens.len() - 5..tokens.len() - 2, [name]);
+        }
+    }
+    if let [_, .., b"," | b";"] = tokens[..] {
+        tokens.pop();
+    }
+    drop_outer_parentheses(&mut tokens);
+    tokens
+}
+
+/// Those around all that follows a keyword or an `=` say nothing.
+fn drop_outer_parentheses(tokens: &mut Vec<&[u8]>) {
+    let close = match tokens[..] {
+        [.., b")"] => tokens.len() - 1,
+        [.., b")", b":" | b"{"] => tokens.len() - 2,
+        _ => return,
+    };
+    let mut depth = 0;
+    let open = (0..=close).rev().find(|&at| {
+        depth += bracket(tokens[at]);
+        depth == 0
+    });
+    if let Some(open) = open.filter(|open| open + 1 < close)
+        && let [.., b"=" | b"if" | b"elif" | b"while" | b"return" | b"assert" | b"yield" | b"del"] = tokens[..open]
+    {
+        tokens.remove(close);
+        tokens.remove(open);
+    }
+}
+
+fn kind(body: &[u8], tokens: &[&[u8]], balance: isize) -> Kind {
+    let is_decorator = || {
+        let name = body[1..].iter().take_while(|byte| is_word(**byte) || **byte == b'.').count();
+        name > 0 && matches!(body.get(1 + name), None | Some(b'('))
+    };
+    let is_code = || tokens.len() == 1 || body.find_byteset(":{(").is_some();
+    match tokens {
+        [] => Kind::Blank,
+        [b"#", b"[", ..] if balance == 0 => Kind::Leader,
+        [b"@", ..] if balance == 0 && is_decorator() => Kind::Leader,
+        _ if body.starts_with(b"///") => Kind::Leader,
+        _ if body.starts_with(b"//") || body.starts_with(b"#") && balance == 0 => Kind::Comment,
+        [b")" | b"]" | b"}", ..] => Kind::Closer,
+        [b"{" | b"where"] => Kind::Tail,
+        [b"end" | b"fi" | b"done" | b"esac"] | [b"<", b"/", ..] => Kind::Branch,
+        [_, b"=" | b".", ..] => Kind::Plain,
+        [b"elif" | b"elsif" | b"elseif" | b"rescue", ..] => Kind::Branch,
+        [b"else" | b"except" | b"finally" | b"catch" | b"ensure", ..] if is_code() => Kind::Branch,
+        _ => Kind::Plain,
+    }
+}

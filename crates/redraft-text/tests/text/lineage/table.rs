@@ -1,0 +1,153 @@
+//! What undo and squash make of each thing that a person can do to an agent's lines.
+
+use redraft_text::lineage::{Choice, Part};
+
+use super::{ALL, landed, lineage, text, undone};
+
+/// A `|` ends a line. `None` expects a conflict.
+#[track_caller]
+fn check(authors: &str, versions: &[&str], undo: Option<&str>, squash: Option<&str>) {
+    for ending in ["\n", "\r\n", "\r"] {
+        let lines = |text: &str| text.replace('|', ending);
+        let versions: Vec<_> = versions.iter().copied().map(lines).collect();
+        let lineage = lineage(authors, &versions.iter().map(String::as_str).collect::<Vec<_>>());
+        assert_eq!(undone(&lineage, None), undo.map(lines), "undo");
+        assert_eq!(landed(&lineage, &versions[0], None), squash.map(lines), "squash");
+    }
+}
+
+#[test]
+fn written_beside_or_between() {
+    check("ap", &["a|b|", "a|X|b|", "a|p|X|q|b|"], Some("a|p|q|b|"), Some("a|X|b|"));
+    check("ap", &["a|b|c|", "a|X|b|c|", "X|c|"], Some("c|"), Some("a|X|b|c|"));
+    check("ap", &["a|b|", "a|X|Y|b|", "a|X|p|Y|b|"], Some("a|p|b|"), Some("a|X|Y|b|"));
+    check("ap", &["a", "a|X", "a|X|p|"], Some("a|p|"), Some("a|X"));
+    let own = "a|def f():|    x()|    y()|";
+    check("ap", &["a|", own, "a|def f():|    x()|    # mine|    y()|"], None, Some(own));
+}
+
+#[test]
+fn moved() {
+    let (f, g, own) =
+        ("fn f() {|    one();|}||", "fn g() {|    two();|    three();|}||", "fn f() {|    one();|    x();|}||");
+    let [base, edited, moved, expected] = [[f, g], [own, g], [g, own], [g, f]].map(|parts| parts.concat());
+    check("ap", &[&base, &edited, &moved], Some(&expected), Some(&edited));
+    check("pa", &[&base, &expected, &moved], Some(&expected), Some(&edited));
+    // The agent's own move is undone and lands, and what a person wrote in the block goes along.
+    check("ap", &[&base, &expected, &moved], Some(&edited), Some(&expected));
+    check("ap", &[&edited, &base, &expected], Some(&moved), Some(&base));
+}
+
+#[test]
+fn a_short_line_that_turns_up_in_another_block_may_be_anyones() {
+    let versions = [
+        "def f():|    a()|def g():|    b()|",
+        "def f():|    a()|    x()|def g():|    b()|",
+        "def f():|    a()|def g():|    b()|    x()|",
+    ];
+    check("ap", &versions, None, Some(versions[1]));
+}
+
+#[test]
+fn built_on() {
+    let own = "def f():|    if x:|        a()|    b()|";
+    check(
+        "ap",
+        &["def f():|    a()|    b()|", own, "def f():|    if x:|        a()|    else:|        p()|    b()|"],
+        None,
+        Some(own),
+    );
+    let own = "class A:|    a = 1|class B:|    b = 1|";
+    check("ap", &["class A:|    a = 1|", own, &format!("{own}    p = 1|")], None, Some(own));
+    check(
+        "ap",
+        &["f = 1|", "def x():|    y()|f = 1|", "@mine|def x():|    y()|f = 1|"],
+        None,
+        Some("def x():|    y()|f = 1|"),
+    );
+    check("pa", &["a|", "a|def p():|    q()|", "a|def p():|    q()|    x()|"], Some("a|def p():|    q()|"), None);
+    // A new name is no new block.
+    check(
+        "ap",
+        &["def f():|    a()|", "def g():|    a()|", "def g():|    a()|    p()|"],
+        Some("def f():|    a()|    p()|"),
+        Some("def g():|    a()|"),
+    );
+    check("ap", &["if a:|    b()|", "if a:|    b()|    x()|", "if a:|    x()|"], None, Some("if a:|    b()|    x()|"));
+}
+
+#[test]
+fn formatted() {
+    let wrapped = "v = call(|    \"x\",|    \"y\",|)|";
+    check(
+        "ap",
+        &["a = 'a'|v = 0|", "a = 'a'|v = call('x', 'y')|", &format!("a = \"a\"|{wrapped}p|")],
+        Some("a = \"a\"|v = 0|p|"),
+        Some(&format!("a = 'a'|{wrapped}")),
+    );
+    check("ap", &["f(|    a,|)|", "f(|    a,|    x,|)|", "f(a, x)|"], Some("f(|    a,|)|"), Some("f(a, x)|"));
+    let (base, own) = ("def f():|    a()|    if b:|        c()|", "def f():|    a()|    for x in y:|        z()|");
+    for unit in ["  ", "\t"] {
+        check("ap", &[base, own, &own.replace("    ", unit)], Some(&base.replace("    ", unit)), Some(own));
+    }
+    let spaced = "a = 1|||def x():|    y()|||b = 2|";
+    check("ap", &["a = 1|b = 2|", "a = 1|def x():|    y()|b = 2|", spaced], Some("a = 1|||b = 2|"), Some(spaced));
+}
+
+#[test]
+fn a_comma_that_a_new_item_needs_is_not_formatting() {
+    check("ap", &["[|  1|]|", "[|  1,|  2|]|", "[|  1,|  2,|  3|]|"], None, None);
+}
+
+#[test]
+fn reworded() {
+    let versions = ["a\nb\nc\nd\n", "a\nteh line\nc\nX\n", "a\nthe line\nmine\nc\nX\n"];
+    let lineage = lineage("ap", &versions);
+    let conflicts = lineage.take_back(ALL, &|_| None).unwrap().conflicts;
+    assert_eq!(
+        conflicts.iter().map(|it| (it.line, &it.session[..], &it.other[..])).collect::<Vec<_>>(),
+        [(2, &b"b\n"[..], &b"the line\n"[..])]
+    );
+    for (choice, undo, squash) in [
+        (Choice::Session, "b\n", "teh line\n"),
+        (Choice::Other, "the line\n", "the line\n"),
+        (Choice::Both, "b\nthe line\n", "teh line\nthe line\n"),
+    ] {
+        assert_eq!(undone(&lineage, Some(choice)).unwrap(), format!("a\n{undo}mine\nc\nd\n"));
+        assert_eq!(landed(&lineage, versions[0], Some(choice)).unwrap(), format!("a\n{squash}c\nX\n"));
+    }
+    assert_eq!(landed(&lineage, versions[0], None), None);
+    for committed in ["a\nteh line\nc\n", "a\nthe line\nc\n"] {
+        assert_eq!(landed(&lineage, &format!("{committed}d\n"), None).unwrap(), format!("{committed}X\n"));
+    }
+    let far = Part { lines: &[5..=5], ..ALL };
+    assert_eq!(text(lineage.take_back(far, &|_| None)).unwrap(), "a\nthe line\nmine\nc\nd\n");
+}
+
+#[test]
+fn thrown_away_and_brought_back() {
+    let (base, first, second) = ("a|b|c|d|", "a|X|c|d|", "a|Y|c|");
+    check("aap", &[base, first, second, base], Some(base), Some(base));
+    check("aapp", &[base, first, second, base, second], Some(base), Some(second));
+    check("aappp", &[base, first, second, base, "p|a|b|c|d|", "p|a|Y|c|"], Some("p|a|b|c|d|"), Some(second));
+    check("ap", &[base, "a|X|c|d|Y|", "a|b|c|d|Y|"], Some(base), Some("a|b|c|d|Y|"));
+    // What was undone is the person's when they type it again.
+    check("aup", &[base, first, base, first], Some(first), Some(base));
+}
+
+#[test]
+fn a_line_that_could_be_either_sides_is_a_conflict_only_where_that_matters() {
+    check("ap", &["a|b|", "a|x()|b|", "a|x()|x()|b|"], Some("a|x()|b|"), Some("a|x()|b|"));
+    assert_eq!(undone(&lineage("ap", &["a\nb\n", "a\nx()\nb\n", "a\nx()\np\nx()\nb\n"]), None), None);
+}
+
+#[test]
+fn a_targets_own_changes_stay_unless_they_are_to_the_same_lines() {
+    let lineage = lineage("a", &["a\nb\nc\nd\n", "a\nX\nc\nY\nd\n"]);
+    assert_eq!(landed(&lineage, "t\na\nb\nc\nd\nu\n", None).unwrap(), "t\na\nX\nc\nY\nd\nu\n");
+    for target in ["a\nt\nc\nd\n", "a\nc\nd\n", "a\nb\nc\nt\nd\n"] {
+        assert_eq!(landed(&lineage, target, None), None, "{target:?}");
+    }
+    assert_eq!(landed(&lineage, "a\nt\nc\nd\n", Some(Choice::Other)).unwrap(), "a\nt\nc\nY\nd\n");
+    assert_eq!(landed(&lineage, "a\nt\nc\nd\n", Some(Choice::Session)).unwrap(), "a\nX\nc\nY\nd\n");
+}

@@ -1,0 +1,162 @@
+//! Holds a session's steps against the base and the disk, which gives each of its files a chain of versions.
+
+mod renames;
+
+use std::cell::OnceCell;
+
+use bstr::ByteSlice;
+use redraft_store::{Blob, ErrorKind, Layout, Node, Oid, Reader, RepoPath, Staged, Step};
+
+use crate::{
+    base::Result,
+    history::{
+        Chain, Loader, Selection, StoredSession,
+        trail::{Trail, check_complete, withdrawn_claims},
+    },
+    plan::PolicyGate,
+};
+
+pub(crate) struct Survey<'a> {
+    pub loader: Loader<'a>,
+    gate: &'a PolicyGate,
+    stored: &'a StoredSession,
+    /// The work tree whose files end the chains, if any does.
+    pub tree: Option<Layout>,
+    stash: OnceCell<Vec<Oid>>,
+}
+
+impl<'a> Survey<'a> {
+    /// In the session's own work tree, while it is open.
+    pub fn new(reader: &'a Reader<'a>, gate: &'a PolicyGate, stored: &'a StoredSession) -> Result<Self> {
+        Ok(Self::in_tree(reader, gate, stored, stored.live_tree(reader)?))
+    }
+
+    pub fn in_tree(
+        reader: &'a Reader<'a>,
+        gate: &'a PolicyGate,
+        stored: &'a StoredSession,
+        tree: Option<Layout>,
+    ) -> Self {
+        Self { loader: Loader::new(reader), gate, stored, tree, stash: OnceCell::new() }
+    }
+
+    pub fn base(&self) -> Result<Oid> {
+        Ok(self.loader.reader.git().tree_of(self.stored.record.base)?)
+    }
+
+    /// The tree that the files here were checked out from.
+    pub fn head(&self) -> Result<Oid> {
+        let git = self.loader.reader.git();
+        Ok(git.tree_of(git.head()?.commit)?)
+    }
+
+    /// What `tree` has at `path`, if that is a file or a link.
+    pub fn entry(&self, tree: Oid, path: &RepoPath) -> Result<Blob> {
+        Ok(self.loader.reader.git().entry(tree, path)?.normalized())
+    }
+
+    /// What is at `path` on disk. A file that cannot be read as the session's passes for a directory.
+    pub fn read(&self, path: &RepoPath) -> Result<Node> {
+        let (reader, limits) = (self.loader.reader, self.gate.limits());
+        let Some(tree) = &self.tree else { return Ok(Node::Absent) };
+        match reader.store().work_tree_of(tree).read(path, limits.file_bytes.max(limits.change_bytes)) {
+            Err(error) if matches!(error.kind, ErrorKind::TooLarge | ErrorKind::Invalid) => Ok(Node::Dir(0)),
+            found => self.stored.before_later_steps(reader, path, found?),
+        }
+    }
+
+    /// Like [`Self::read`], for a caller that only needs to know whether anything is there.
+    pub fn stand_in(&self, path: &RepoPath) -> Result<Node> {
+        let found =
+            self.tree.as_ref().map(|tree| self.loader.reader.store().work_tree_of(tree).metadata(path)).transpose()?;
+        Ok(found.flatten().map_or(Node::Absent, |_| Node::Dir(0)))
+    }
+
+    /// The chains of the files that the session has changed, from the base to the disk.
+    pub fn all(&'a self, steps: &'a [Step]) -> Result<Vec<Chain<'a>>> {
+        self.of_files(steps, crate::history::trail::trails(steps, |_| true))
+    }
+
+    /// Like [`Self::all`], with the caller's trails.
+    pub fn of_files(&'a self, steps: &'a [Step], mut trails: Vec<Trail<'a>>) -> Result<Vec<Chain<'a>>> {
+        check_complete(steps)?;
+        trails.retain(|trail| !trail.is_dir());
+        self.join_edited_moves(&mut trails)?;
+        self.chains(steps, trails, 1, &|trail| trail.own().next().is_some(), &mut |path| self.read(path))
+    }
+
+    /// The chains of the `wanted` trails of `steps`. No view of them may be about a step before `floor`.
+    pub fn chains(
+        &'a self,
+        steps: &'a [Step],
+        trails: Vec<Trail<'a>>,
+        floor: u64,
+        wanted: &dyn Fn(&Trail<'a>) -> bool,
+        read: &mut dyn FnMut(&RepoPath) -> Result<Node>,
+    ) -> Result<Vec<Chain<'a>>> {
+        let base = steps.first().filter(|step| step.number == 1).map(|_| self.base()).transpose()?;
+        let (withdrawn, mut chains) = (withdrawn_claims(steps), Vec::new());
+        for (trail, end) in self.ends(trails, wanted, read)? {
+            let start =
+                base.filter(|_| trail.is_first && !trail.is_dir()).map(|base| self.entry(base, trail.first().from));
+            let mut chain = Chain::new(&self.loader, trail, start.transpose()?, floor, &withdrawn);
+            if let Some((path, node)) = end {
+                chain.end_with(&path, node);
+            }
+            if base.is_some() && self.tree.is_some() && !chain.is_all_own() {
+                self.forget_dead_merge(&mut chain)?;
+            }
+            chains.push(chain);
+        }
+        Ok(chains)
+    }
+
+    /// Once a merge is over, what the session did to settle it is Git's, and the conflict markers are nobody's.
+    fn forget_dead_merge(&self, chain: &mut Chain<'_>) -> Result<()> {
+        let (git, versions) = (self.loader.reader.git(), &chain.versions);
+        let committed = Some(self.entry(self.head()?, chain.path())?);
+        let Some(settled) =
+            (1..versions.len()).rfind(|at| versions[*at].is_own() && versions[*at].entry() == committed)
+        else {
+            return Ok(());
+        };
+        let found = (0..settled).rfind(|at| !versions[*at].is_own()).unwrap_or(0);
+        if has_markers(&chain.load(found)?) && !has_markers(&chain.load(settled)?) {
+            let is_under_way =
+                git.head()?.branch.map_or(Ok(Some("rebase")), |branch| git.operation_on(&branch))?.is_some();
+            if !is_under_way && git.index()?.get(chain.path())? != Staged::Unmerged {
+                chain.disown_until(settled);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the stash holds some of those changes that are gone from the disk.
+    pub fn is_stashed(&self, chain: &Chain<'_>, selection: Selection<'_>) -> Result<bool> {
+        let gone = chain.count_discarded(selection)?;
+        if gone == 0 || self.tree.is_none() {
+            return Ok(false);
+        }
+        if self.stash.get().is_none() {
+            let trees = self.loader.reader.git().stashed_trees(self.stored.record.started)?;
+            self.stash.get_or_init(|| trees);
+        }
+        for tree in self.stash.get().into_iter().flatten() {
+            let (entry, mut popped) = (self.entry(*tree, chain.path())?, chain.clone());
+            if entry.content().is_some() {
+                popped.end_with(chain.path(), chain.checked_out(chain.path(), &entry)?);
+                if popped.count_discarded(selection)? < gone {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Whether it holds what Git writes where a merge has stopped.
+pub(crate) fn has_markers(node: &Node) -> bool {
+    [b"<<<<<<< ", b">>>>>>> "]
+        .iter()
+        .all(|mark| node.bytes().find_iter(mark).any(|at| at == 0 || node.bytes()[at - 1] == b'\n'))
+}
