@@ -109,7 +109,8 @@ class Trial:
             got = self.play(authors, versions, action)
             if oracle is not None:
                 self.judge("Git merges", versions, oracle, got)
-                if action == "undo":
+                # Where the person has put back some of the agent's change, that part does not land.
+                if action == "undo" and merge_file(oracle, base, first) == second:
                     self.judge("Git merges", versions, first, self.play("ap", versions, "squash"))
             elif got is None:
                 self.tally["Git refuses", "refused"] += 1

@@ -6,10 +6,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     align::Relation,
-    order::move_back,
+    order::{move_back, weave_in},
     text::Text,
     view::View,
-    weave::{Choose, Event, Id, Weave, What},
+    weave::{Choose, Event, Id, Line, Weave, What},
 };
 
 /// Which events count as never having happened.
@@ -159,7 +159,17 @@ impl Weave {
         let moved = moves.values().flat_map(HashMap::keys).copied().collect();
         let arrange = move |stays: &dyn Fn(Id) -> bool| {
             moves.iter().rev().fold(self.order.clone(), |order, (&version, ghosts)| {
-                let ghosts = ghosts.iter().filter(|(id, _)| !stays(**id)).map(|(id, ghost)| (*id, *ghost)).collect();
+                let ghosts: HashMap<_, _> =
+                    ghosts.iter().filter(|(id, _)| !stays(**id)).map(|(id, ghost)| (*id, *ghost)).collect();
+                // The order as it was is exact, unless a later move has to stay.
+                let later_stays = |(id, line): (Id, &Line)| {
+                    line.moves().any(|(it, _)| it.version >= version && (stays(id) || !taken(id, it)))
+                };
+                if let Some((_, earlier)) = self.earlier_orders.iter().find(|it| it.0 == version)
+                    && !self.lines.iter().enumerate().any(later_stays)
+                {
+                    return weave_in(&self.lines, earlier, &order, |id| ghosts.contains_key(&id), |_| false);
+                }
                 let is_anchor = |id: Id| {
                     let line = &self.lines[id];
                     let is_moved_since = line.moves().any(|(event, _)| event.version > version && !taken(id, event));
@@ -193,7 +203,7 @@ impl Weave {
         }
         seeds.extend(fates.inside_wraps(&view));
         view.drop_spacing();
-        view.fit(&eras, taken);
+        view.fit(&eras, taken, false);
         view.dispute(seeds, &|id, event| fates.drops(id, event));
         (view, reworded)
     }

@@ -1,6 +1,6 @@
 //! Gives lines from another version the indentation and the endings that their neighbours have now.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
@@ -34,26 +34,33 @@ impl Steps {
 
 impl View<'_> {
     /// `eras` has, for each line to fit, the version whose style it is in. Gives the lines that had to change.
-    pub fn fit(&mut self, eras: &HashMap<Id, usize>, choose: Choose<'_>) -> Vec<Id> {
-        let (lines, shown) = (&self.weave.lines, self.shown());
-        let is_restyled = |id: &Id| {
-            let line = &lines[*id];
-            line.restylings().next().is_some() || self.result[*id].as_ref() != Some(&line.text)
-        };
-        if eras.is_empty() || !shown.iter().any(is_restyled) {
+    ///
+    /// The `chosen` events are what the view makes, if it `lands`, and otherwise what it takes back.
+    pub fn fit(&mut self, eras: &HashMap<Id, usize>, chosen: Choose<'_>, lands: bool) -> Vec<Id> {
+        let (weave, lines, shown) = (self.weave, &self.weave.lines, self.shown());
+        let mut reindents = BTreeSet::new();
+        for (id, line) in lines.iter().enumerate() {
+            let others = line
+                .restylings()
+                .filter(|(event, before, after)| !chosen(id, event) && before.indent() != after.indent());
+            reindents.extend(others.map(|(event, ..)| event.version));
+        }
+        let is_restyled =
+            |id: &Id| lines[*id].restylings().next().is_some() || self.result[*id].as_ref() != Some(&lines[*id].text);
+        if eras.is_empty() || reindents.is_empty() && !shown.iter().any(is_restyled) {
             return Vec::new();
         }
+        let unfitted = self.result.clone();
         // What the view itself does to a line's style is nothing that its neighbours have to follow.
-        let is_chosen = |id: &&Id| lines[**id].restylings().any(|(event, ..)| choose(**id, event));
-        let unfitted: HashMap<_, _> =
-            shown.iter().filter(is_chosen).filter_map(|id| Some((*id, self.result[*id].clone()?))).collect();
+        let text_then = |id: Id, era: usize| {
+            let differs = lines[id].restylings().any(|(event, ..)| chosen(id, event) && (event.version > era) == lands);
+            unfitted[id].as_ref().filter(|_| differs).unwrap_or_else(|| lines[id].text_in(era))
+        };
         let (mut steps, mut changed) = (HashMap::default(), Vec::new());
         for (at, id) in shown.iter().enumerate() {
             let (Some(&era), Some(text)) = (eras.get(id), &self.result[*id]) else { continue };
-            let then_and_now = |id: &Id| {
-                let then = lines[*id].is_in(era).then(|| unfitted.get(id).unwrap_or_else(|| lines[*id].text_in(era)));
-                then.zip(self.result[*id].as_ref())
-            };
+            let then_and_now =
+                |id: &Id| lines[*id].is_in(era).then(|| text_then(*id, era)).zip(self.result[*id].as_ref());
             let above = || shown[..at].iter().rev().take(REACH).filter_map(then_and_now);
             let below =
                 || shown[at + 1..].iter().take(REACH).filter(|id| !eras.contains_key(id)).filter_map(then_and_now);
@@ -76,7 +83,17 @@ impl View<'_> {
                 (Some(sibling), ..) => sibling.into(),
                 (_, _, Some((then, now))) if indent.starts_with(then.indent()) => {
                     let steps = steps.entry(era).or_insert_with(|| {
-                        steps_between(shown.iter().filter(|id| !eras.contains_key(id)).filter_map(then_and_now))
+                        let mut steps =
+                            steps_between(shown.iter().filter(|id| !eras.contains_key(id)).filter_map(then_and_now));
+                        // With no indented line in common, what others did to the rest has to do.
+                        let first =
+                            if lands { reindents.range(..=era).next() } else { reindents.range(era + 1..).next() };
+                        if let Some(before) = first.map(|first| first - 1).filter(|_| steps.0.is_empty()) {
+                            let [then, now] = if lands { [era, before] } else { [before, weave.last()] };
+                            let ids = weave.lines_in(then).into_iter().filter(|id| lines[*id].is_in(now));
+                            steps = steps_between(ids.map(|id| (lines[id].text_in(then), lines[id].text_in(now))));
+                        }
+                        steps
                     });
                     [now.indent(), &steps.convert(&indent[then.indent().len()..])].concat()
                 }

@@ -57,7 +57,8 @@ impl Weave {
             {
                 removed.iter().for_each(|id| self.lines[*id].heir = Some(heir));
                 if is_heir {
-                    self.lines[heir].kin = self.lines[first].kin;
+                    (self.lines[heir].kin, self.lines[heir].parents) =
+                        (self.lines[first].kin, self.lines[first].parents.clone());
                 }
                 replaced.insert(heir, removed.clone());
             }

@@ -139,7 +139,10 @@ impl<'a> Landing<'a> {
             let (last, now) = (changes.next_back().unwrap_or(first), line.text.parts()[at]);
             // It stands unless the line is back as it was. An undo of what was committed lands all the same.
             let is_committed = own.iter().any(|change| change.2.parts()[at] == *part);
-            if now != first.1.parts()[at] || now == last.2.parts()[at] && is_committed {
+            // Only its neighbours can tell a line that is back at its old depth from one in a file indented anew.
+            if at == 0 && now != last.2.parts()[at] && (!self.is_as_written || now == first.1.parts()[at]) {
+                (*part, era) = (now, Some(line.death().map_or(self.weave.last(), |(death, _)| death.version - 1)));
+            } else if now != first.1.parts()[at] || now == last.2.parts()[at] && is_committed {
                 *part = last.2.parts()[at];
                 era = era.or((at == 0).then_some(last.0.version));
             }
@@ -201,7 +204,7 @@ impl<'a> Landing<'a> {
             let line = &weave.lines[*id];
             line.restylings().any(|(event, ..)| !event.is_own) || line.birth().is_some_and(|birth| !birth.is_own)
         };
-        let fits = !view.fit(&eras, &is_own).iter().filter(|id| !self.has[**id]).any(is_formatted);
+        let fits = !view.fit(&eras, &is_own, true).iter().filter(|id| !self.has[**id]).any(is_formatted);
         self.keep_open_end(&mut view);
         self.find_conflicts(&mut view, reworded);
         (view, fits)

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::{
     align::in_order,
     text::Kind,
-    weave::{Id, Line},
+    weave::{Event, Id, Line},
 };
 
 /// Which neighbour a line goes with.
@@ -137,9 +137,20 @@ pub(super) fn weave_in(
         mover = next.filter(|next| !is_steady[*next]);
         steady_start = next.filter(|next| is_steady[*next]).map_or(steady_start, |next| next + 1);
     }
-    for ((start, is_left), loose) in groups {
-        let gap = &fixed[start..gap_end(start, if is_left { &is_steady } else { &is_known })];
-        let slots = interleave(all, &loose, gap).into_iter();
+    for ((mut start, is_left), mut loose) in groups {
+        let end = gap_end(start, if is_left { &is_steady } else { &is_known });
+        // What followed a line follows its heir, unless it ends a block that the heir does not take over.
+        if let Some([old, new]) = fixed[start.saturating_sub(1)..end].first_chunk().map(|pair| pair.map(|id| &all[id]))
+            && start > 0
+            && old.heir == Some(fixed[start])
+        {
+            let depths = depths(all, &loose).into_iter();
+            let inner = depths.take_while(|depth| old.kin != new.kin && *depth > new.text.depth()).count();
+            placed.extend(loose.drain(..inner).map(|id| (start, 0, id)));
+            let hunk = |id: &Id| all[*id].birth().and_then(Event::hunk);
+            start += fixed[start..end].iter().take_while(|id| hunk(id) == hunk(&fixed[start])).count();
+        }
+        let slots = interleave(all, &loose, &fixed[start..end]).into_iter();
         placed.extend(slots.zip(loose).map(|(slot, id)| (start + slot, u8::from(is_left), id)));
     }
     placed.extend(fixed.iter().enumerate().map(|(at, id)| (at, 3, *id)));

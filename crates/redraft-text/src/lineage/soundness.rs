@@ -1,9 +1,9 @@
 //! Finds where a view would break a block, because one side has built on what the other takes away.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{
-    text::{Kind, Text},
+    text::{Balance, Kind, Text},
     view::{Family, View},
     weave::{Choose, Id},
 };
@@ -16,6 +16,7 @@ impl View<'_> {
         }
         let (was, is) = (Family::of(&self.start, &self.other), Family::of(&self.order, &self.result));
         let mut seeds = self.emptied(&was, &is);
+        seeds.extend(self.wrong_commas());
         for orphan in self.orphans(&is) {
             let (mut members, mut next) = (vec![orphan], 0);
             // Had nobody else changed the file, their line would not be there.
@@ -62,12 +63,46 @@ impl View<'_> {
         self.order.iter().copied().filter(is_emptied).map(changed).filter(|lines: &Vec<_>| !lines.is_empty()).collect()
     }
 
+    /// The items of a list that would lack the comma before the next one, or have one too many.
+    fn wrong_commas(&self) -> Vec<Vec<Id>> {
+        let lines = &self.weave.lines;
+        let start = self.start.iter().filter_map(|id| Some((lines[*id].kin, self.other[*id].as_ref()?)));
+        let start: HashMap<_, _> = start.collect();
+        let shown = self.order.iter().filter_map(|id| Some((*id, self.result[*id].as_ref()?)));
+        let shown: Vec<_> = shown.filter(|(_, text)| !matches!(text.kind, Kind::Blank | Kind::Comment)).collect();
+        let was_together = |ids: [Id; 2]| {
+            let mut versions =
+                ids.iter().flat_map(|id| &lines[*id].events).flat_map(|event| [event.version - 1, event.version]);
+            versions.any(|version| {
+                let mut rest = self.weave.lines_in(version).into_iter().skip_while(|id| *id != ids[0]).skip(1);
+                rest.find(|id| !matches!(lines[*id].text.kind, Kind::Blank | Kind::Comment)) == Some(ids[1])
+                    && ids.iter().all(|id| {
+                        self.result[*id]
+                            .as_ref()
+                            .is_some_and(|it| it.parts()[1] == lines[*id].text_in(version).parts()[1])
+                    })
+            })
+        };
+        let is_wrong = |pair: &&[(Id, &Text)]| {
+            let [(id, item), (next_id, next)] = [pair[0], pair[1]];
+            let is_toggled = start
+                .get(&lines[id].kin)
+                .is_some_and(|was| was.key == item.key && was.ends_with(",") != item.ends_with(","));
+            let is_doubled = (item.ends_with(",") || item.ends_with(";")) && next.parts()[1].starts_with(b",");
+            (is_toggled && self.other[id].is_none() && item.ends_with(",") == (next.kind == Kind::Closer)
+                || is_doubled && (self.is_changed(id) || self.is_changed(next_id)))
+                && !was_together([id, next_id])
+        };
+        let changed = |pair: &[(Id, &Text)]| pair.iter().map(|line| line.0).filter(|id| self.is_changed(*id)).collect();
+        shown.windows(2).filter(is_wrong).map(changed).collect()
+    }
+
     /// If every version closes its brackets alike and the view does not: its changed lines with brackets.
     fn unbalancing(&self) -> Option<Vec<Id>> {
         let [was, is] =
-            [&self.other, &self.result].map(|side| side.iter().flatten().map(|text| text.balance).sum::<isize>());
+            [&self.other, &self.result].map(|side| side.iter().flatten().map(|text| text.balance).sum::<Balance>());
         let is_broken = was != is && self.weave.versions.iter().all(|version| version.balance == was);
-        let has_bracket = |id: &Id| self.is_changed(*id) && self.weave.lines[*id].text.balance != 0;
+        let has_bracket = |id: &Id| self.is_changed(*id) && !self.weave.lines[*id].text.balance.is_even();
         is_broken.then(|| self.order.iter().copied().filter(has_bracket).collect())
     }
 }

@@ -1,6 +1,7 @@
 //! What can be told of one line alone, in any language: its words, its depth and its part in a block.
 
 use std::{
+    borrow::Cow,
     hash::{DefaultHasher, Hash, Hasher},
     ops::Deref,
     rc::Rc,
@@ -31,6 +32,31 @@ pub(super) enum Kind {
     Branch,
 }
 
+/// How many more brackets of each sort are opened than closed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Balance([isize; 3]);
+
+impl Balance {
+    fn of(token: &[u8]) -> Self {
+        Self([b"()", b"[]", b"{}"].map(|pair| isize::from(*token == pair[..1]) - isize::from(*token == pair[1..])))
+    }
+
+    pub fn is_even(self) -> bool {
+        self == Self::default()
+    }
+
+    /// How many brackets it takes to get from one to the other.
+    pub fn distance(self, other: Self) -> usize {
+        (0..3).map(|sort| self.0[sort].abs_diff(other.0[sort])).sum()
+    }
+}
+
+impl std::iter::Sum for Balance {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, next| Self([0, 1, 2].map(|sort| sum.0[sort] + next.0[sort])))
+    }
+}
+
 /// A line with its ending. Clones are cheap.
 #[derive(Debug, Clone)]
 pub(super) struct Text(Rc<Shape>);
@@ -43,8 +69,7 @@ pub(super) struct Shape {
     pub width: usize,
     pub kind: Kind,
     pub words: usize,
-    /// How many more brackets it opens than it closes.
-    pub balance: isize,
+    pub balance: Balance,
     /// Whether it leaves a bracket of its own open.
     pub opens: bool,
 }
@@ -73,14 +98,21 @@ impl Text {
             lowest = lowest.min(balance);
         }
         let mut key = DefaultHasher::new();
-        tokens.hash(&mut key);
+        let mut words = tokens.clone();
+        // Formatters sort what a line imports.
+        if let [b"use" | b"import" | b"from", ..] | [b"pub", b"use", ..] = words[..]
+            && let Some(list) = words.iter().rposition(|token| matches!(*token, b"{" | b"import"))
+        {
+            words[list..].sort_unstable();
+        }
+        words.into_iter().for_each(|word| spelling(word).hash(&mut key));
         Self(Rc::new(Shape {
             bytes: bytes.into(),
             key: key.finish(),
             width: indent.iter().map(|byte| if *byte == b'\t' { TAB_WIDTH } else { 1 }).sum(),
             kind: kind(body.trim(), &tokens, balance),
             words: tokens.iter().filter(|token| is_word(token[0])).count(),
-            balance,
+            balance: tokens.iter().filter(|token| bracket(token) != 0).map(|token| Balance::of(token)).sum(),
             opens: balance > lowest,
         }))
     }
@@ -112,12 +144,17 @@ impl Text {
     }
 
     /// What stays when a formatter breaks or joins lines.
-    pub fn flow(&self) -> Vec<&[u8]> {
+    pub fn flow(&self) -> Vec<Cow<'_, [u8]>> {
         let mut tokens = tokens(self.parts()[1]);
         let marks = tokens.iter().take_while(|token| self.kind == Kind::Comment && !is_word(token[0])).count();
         tokens.drain(..marks);
-        tokens.retain(|token| bracket(token) == 0 && !matches!(*token, b"," | b";" | b"\\"));
-        tokens
+        tokens.retain(|token| bracket(token) == 0 && !matches!(*token, b"," | b";" | b"\\" | b"\""));
+        tokens.into_iter().map(spelling).collect()
+    }
+
+    /// Its brackets, which are all that there is to a line without words.
+    pub fn brackets(&self) -> Vec<Cow<'_, [u8]>> {
+        self.bytes.chunks(1).filter(|token| bracket(token) != 0).map(Cow::Borrowed).collect()
     }
 
     /// The sorted pairs of neighbouring bytes, for [`likeness`].
@@ -146,6 +183,11 @@ fn parts(line: &[u8]) -> [&[u8]; 3] {
 
 fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// The case of a number's letters is style.
+fn spelling(token: &[u8]) -> Cow<'_, [u8]> {
+    if token[0].is_ascii_digit() { token.to_ascii_lowercase().into() } else { token.into() }
 }
 
 fn bracket(token: &[u8]) -> isize {

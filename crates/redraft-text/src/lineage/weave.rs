@@ -2,7 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::{Author, align::Relation, text::Text};
+use super::{
+    Author,
+    align::Relation,
+    text::{Balance, Text},
+};
 
 /// A line's place in [`Weave::lines`].
 pub(super) type Id = usize;
@@ -128,8 +132,7 @@ pub(super) struct Version {
     pub restores: Option<usize>,
     /// Whether it looks like a formatter's work.
     pub is_formatting: bool,
-    /// How many more brackets it opens than it closes.
-    pub balance: isize,
+    pub balance: Balance,
 }
 
 #[derive(Debug, Clone, Default)]

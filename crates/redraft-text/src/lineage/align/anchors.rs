@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Aligner, Side};
 use crate::lineage::text::{Kind, TELLING_WORDS};
@@ -43,6 +43,16 @@ impl Aligner<'_> {
         anchors.iter().for_each(|(old, new)| self.pair(*old, *new));
         let votes = self.votes(&anchors);
         self.echoes = anchors.extract_if(.., |(old, new)| !self.is_borne_out(*old, *new, &votes)).collect();
+        let [mut old_heads, mut new_heads] = [(); 2].map(|()| HashSet::default());
+        for (old, new) in votes.keys() {
+            old_heads.extend(old.filter(|_| new.is_some_and(|new| self.new.is_free(new))));
+            new_heads.extend(new.filter(|_| old.is_some_and(|old| self.old.is_free(old))));
+        }
+        // A name that has passed from one block to another says less than the two bodies do.
+        let is_passed_on = |(old, new): &mut (usize, usize)| {
+            old_heads.contains(old) && new_heads.contains(new) && !votes.contains_key(&(Some(*old), Some(*new)))
+        };
+        anchors.extract_if(.., is_passed_on).for_each(|(old, _)| self.unpair(old));
         self.echoes.clone().into_iter().for_each(|(old, _)| self.unpair(old));
 
         let mut votes: Vec<_> = self.votes(&anchors).into_iter().collect();

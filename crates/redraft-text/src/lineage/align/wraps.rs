@@ -1,11 +1,11 @@
 //! Pairs lines that a formatter has broken or joined.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use foldhash::HashMap;
 
 use super::{Aligner, Side};
-use crate::lineage::text::{Kind, TELLING_WORDS};
+use crate::lineage::text::{Balance, Kind, TELLING_WORDS};
 
 /// The most lines that one statement is taken to have.
 const LINES: usize = 200;
@@ -17,12 +17,14 @@ struct Reading<'a> {
     side: &'a Side<'a>,
     lines: Range<usize>,
     /// The rest of the last line, backwards.
-    unread: Vec<&'a [u8]>,
+    unread: Vec<Cow<'a, [u8]>>,
+    /// Whether its lines have only brackets, which then count as its words.
+    is_bare: bool,
 }
 
 impl<'a> Reading<'a> {
     fn new(side: &'a Side<'a>, at: usize) -> Option<Self> {
-        let mut reading = Self { side, lines: at..at, unread: Vec::new() };
+        let mut reading = Self { side, lines: at..at, unread: Vec::new(), is_bare: side.texts[at].flow().is_empty() };
         reading.take_line().map(|()| reading)
     }
 
@@ -36,31 +38,35 @@ impl<'a> Reading<'a> {
 
     fn take_line(&mut self) -> Option<()> {
         self.may_take(self.lines.end).then_some(())?;
-        self.unread = self.side.texts[self.lines.end].flow();
+        let text = &self.side.texts[self.lines.end];
+        self.unread = Some(text.flow()).filter(|words| !self.is_bare || words.is_empty())?;
+        if self.is_bare {
+            self.unread = text.brackets();
+        }
         self.unread.reverse();
         self.lines.end += 1;
         Some(())
     }
 
-    fn next(&mut self) -> Option<&'a [u8]> {
+    fn next(&mut self) -> Option<Cow<'a, [u8]>> {
         while self.unread.is_empty() {
             self.take_line()?;
         }
         self.unread.pop()
     }
 
-    fn balance(&self) -> isize {
+    fn balance(&self) -> Balance {
         self.side.texts[self.lines.clone()].iter().map(|text| text.balance).sum()
     }
 
     /// Takes a neighbouring line of brackets alone, if that brings the balance nearer to `wanted`.
-    fn take_brackets(&mut self, wanted: isize, only_free: bool) -> bool {
-        let lacking = wanted - self.balance();
+    fn take_brackets(&mut self, wanted: Balance, only_free: bool) -> bool {
+        let balance = self.balance();
         let helps = |at: usize| {
             self.may_take(at)
                 && (self.side.is_free(at) || !only_free)
                 && self.side.texts[at].flow().is_empty()
-                && (lacking - self.side.texts[at].balance).abs() < lacking.abs()
+                && wanted.distance([balance, self.side.texts[at].balance].into_iter().sum()) < wanted.distance(balance)
         };
         match self.lines.start.checked_sub(1) {
             _ if helps(self.lines.end) => self.lines.end += 1,
@@ -83,25 +89,28 @@ impl<'a> Reading<'a> {
 
 impl Aligner<'_> {
     pub(super) fn pair_wraps(&mut self) {
-        // A head that was paired for its block's sake may be only the start of a statement that is wrapped anew.
-        for old in 0..self.old.texts.len() {
-            if let Some(new) = self.old.partner[old].filter(|new| !self.same_key(old, *new)) {
-                self.pair_wrap(old, new);
-            }
-        }
+        // A head that was paired for its block's sake may be only a part of a statement that is wrapped anew.
+        let pairs = self.old.partner.iter().enumerate().filter_map(|(old, new)| Some((old, (*new)?)));
+        let heads: Vec<_> = pairs.filter(|(old, new)| !self.same_key(*old, *new)).collect();
+        heads.iter().for_each(|(old, _)| self.unpair(*old));
         for gap in self.replacements() {
             let (old_texts, new_texts) = (self.old.texts, self.new.texts);
             let mut starts = HashMap::<_, Vec<_>>::default();
             gap.new
                 .iter()
-                .for_each(|new| starts.entry(new_texts[*new].flow().first().copied()).or_default().push(*new));
+                .for_each(|new| starts.entry(new_texts[*new].flow().into_iter().next()).or_default().push(*new));
             let mut reached = 0;
             for old in gap.old {
-                let Some(news) = starts.get(&old_texts[old].flow().first().copied()) else { continue };
+                let Some(news) = starts.get(&old_texts[old].flow().into_iter().next()) else { continue };
                 let mut later = news[news.partition_point(|new| *new < reached)..].iter().take(TRIES);
                 if let Some(new) = later.find(|new| self.are_free(old, **new) && self.pair_wrap(old, **new)) {
                     reached = new + 1;
                 }
+            }
+        }
+        for (old, new) in heads {
+            if self.are_free(old, new) && !self.pair_wrap(old, new) {
+                self.pair(old, new);
             }
         }
     }

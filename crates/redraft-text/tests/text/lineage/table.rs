@@ -90,12 +90,31 @@ fn formatted() {
     for unit in ["  ", "\t"] {
         check("ap", &[base, own, &own.replace("    ", unit)], Some(&base.replace("    ", unit)), Some(own));
     }
+    let (own, wrapped) = ("fn f(a: A, x: X) {|    y();|}|", "fn f(|    a: A,|    x: X,|) {|    y();|}|");
+    check("ap", &["fn f(a: A) {|    y();|}|", own, wrapped], Some("fn f(a: A) {|    y();|}|"), Some(wrapped));
     let spaced = "a = 1|||def x():|    y()|||b = 2|";
     check("ap", &["a = 1|b = 2|", "a = 1|def x():|    y()|b = 2|", spaced], Some("a = 1|||b = 2|"), Some(spaced));
 }
 
 #[test]
+fn a_name_that_passes_to_another_function_does_not_take_the_body_along() {
+    let file = |first: &str, second: &str, line: &str| {
+        format!("def {first}():|    {line}|    end()||def {second}():|    read(the, json)|    end()|")
+    };
+    let [base, own] = [file("a", "b", "load(a, file)"), file("c", "a", "load(a, file)")];
+    check("ap", &[&base, &own, &file("c", "a", "load(a, path)")], Some(&file("a", "b", "load(a, path)")), Some(&own));
+}
+
+#[test]
+fn what_was_removed_after_a_line_comes_back_after_its_rewording() {
+    let versions = ["def f(a):|    x()|    y()|", "def f(a):|    y()|", "def f(b):|    y()|"];
+    check("ap", &versions, Some("def f(b):|    x()|    y()|"), Some(versions[1]));
+    check("ap", &["one|two|six|", "one|six|", "uno|six|"], Some("uno|two|six|"), Some("one|six|"));
+}
+
+#[test]
 fn a_comma_that_a_new_item_needs_is_not_formatting() {
+    check("ap", &["[|  1|]|", "[|  1,|  2|]|", "[|  1,|  7,|  2|]|"], None, Some("[|  1,|  2|]|"));
     check("ap", &["[|  1|]|", "[|  1,|  2|]|", "[|  1,|  2,|  3|]|"], None, None);
 }
 
