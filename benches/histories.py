@@ -116,7 +116,9 @@ class Trial:
                 self.tally["Git refuses", "refused"] += 1
             else:
                 is_broken = self.formatted(got) is None and all(map(self.formatted, versions))
-                self.count("Git refuses", "merged, and no longer parses" if is_broken else "merged", [*versions, None, got])
+                self.count(
+                    "Git refuses", "merged, and no longer parses" if is_broken else "merged", [*versions, None, got]
+                )
 
     def restyled(self, base: bytes, own: bytes) -> None:
         if indent_anew(own) != own:

@@ -94,6 +94,20 @@ def test_an_error_carries_its_code_rule_and_hint_also_through_pickle(repo, sessi
     assert session.with_approval().write(".env", "KEY=1\n").changes[0].private == "secret"
 
 
+def test_a_conflict_is_decided_by_its_id(repo, session):
+    session.create("note", "kept\n")
+    session.replace("note", "kept", "agent")
+    (session.workspace.root / "note").write_text("person\n")
+    with refused("conflict") as caught:
+        session.undo()
+    (conflict,) = pickle.loads(pickle.dumps(caught.value)).conflicts
+    assert conflict[1:] == ("note", 1, "kept\n", "person\n")
+    with refused("invalid_input"):
+        session.undo(resolve={conflict.id: "mine"})
+    session.undo(resolve={conflict.id: "both"})
+    assert session.read("note").text() == "kept\nperson\n"
+
+
 def test_bad_arguments_change_nothing(repo, session):
     before = repo.state()
     for content in [None, 7, [104, 105]]:

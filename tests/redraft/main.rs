@@ -1,8 +1,10 @@
 //! The library and the binary on real repositories, with stock Git as the oracle. One binary, so that it links once.
 #![cfg(unix)]
 
+mod beside;
 mod calls;
 mod cli;
+mod conflicts;
 mod crashes;
 mod doctor;
 mod edits;
@@ -21,6 +23,7 @@ mod model;
 mod observed;
 mod others_work;
 mod parallel;
+mod parts;
 mod patches;
 mod policy;
 mod preview;

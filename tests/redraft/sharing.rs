@@ -125,3 +125,45 @@ fn a_file_that_is_moved_and_edited_at_once_travels_without_a_persons_lines() {
     unstable::publish(&sandbox.session(), "origin", None).unwrap();
     assert!(holds(&sandbox, &remote, &TEN_LINES.replace("nine", "edited")) && !holds(&sandbox, &remote, "personal"));
 }
+
+#[test]
+fn what_is_gone_is_in_no_object_sent_and_a_later_publish_only_adds() {
+    let (sandbox, reviewer, remote) = clones();
+    let session = sandbox.session();
+    for (path, old, new) in [
+        ("a.txt", "two", "sketch"),
+        ("a.txt", "sketch", "thrown"),
+        ("b.txt", "two", "sent"),
+        ("b.txt", "six", "undone"),
+    ] {
+        session.replace(path, old, new).unwrap();
+    }
+    session.undo(Undo::new()).unwrap();
+    sandbox.git(&["restore", "a.txt"]);
+    let first = unstable::publish(&session, "origin", None).unwrap();
+    assert_eq!(first.step_count, 1);
+    assert!(["sketch", "thrown", "undone"].iter().all(|text| !holds(&sandbox, &remote, text)));
+
+    sandbox.git(&["restore", "b.txt"]);
+    sandbox.git(&["prune"]);
+    session.create("c.txt", "later").unwrap();
+    let second = unstable::publish(&session, "origin", None).unwrap();
+    assert_eq!(
+        (second.step_count, sandbox.git(&["rev-parse", &format!("{}~2", second.commit.unwrap())]).trim()),
+        (3, first.commit.unwrap().as_str())
+    );
+    unstable::fetch(&reviewer.session(), "origin").unwrap();
+    assert_eq!(reviewer.git(&["diff", "--name-only", "main", "shadow/s"]), "c.txt\n");
+}
+
+#[test]
+fn a_session_that_was_published_without_naming_its_source_carries_on() {
+    let (sandbox, _, remote) = clones();
+    let session = sandbox.session();
+    // With nobody else's lines, those commits were the steps themselves.
+    let first = session.replace("a.txt", "two", "2").unwrap().commit.unwrap();
+    sandbox.git(&["push", "-q", "origin", "refs/shadow/s"]);
+    session.replace("a.txt", "six", "6").unwrap();
+    assert_eq!(unstable::publish(&session, "origin", None).unwrap().step_count, 2);
+    assert_eq!(sandbox.git(&["--git-dir", &remote, "rev-parse", "refs/shadow/s~"]).trim(), first);
+}

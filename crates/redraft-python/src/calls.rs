@@ -18,7 +18,10 @@ thread_local! {
 pub fn exception(error: redraft::Error) -> PyErr {
     let [rule, path] = [error.rule(), error.path()].map(|text| text.map(String::from));
     let reason = serde_json::json!(error.reason()).as_str().map(String::from);
-    Error::new_err((error.code().as_str(), error.message().to_owned(), error.hint().to_owned(), rule, path, reason))
+    let conflicts: Vec<_> =
+        error.conflicts().iter().cloned().map(|it| (it.id, it.path, it.line, it.session, it.other)).collect();
+    let [message, hint] = [error.message(), error.hint()].map(String::from);
+    Error::new_err((error.code().as_str(), message, hint, rule, path, reason, conflicts))
 }
 
 pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> redraft::Error {

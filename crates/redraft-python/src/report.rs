@@ -86,7 +86,7 @@ record!(SessionInfo(report::SessionInfo) json
 record!(Status(report::Status) json
     plain [entangled, refusal_count, unfinished_count] nested [info: maybe(SessionInfo), changes: each(Change)]);
 record!(Landed(report::Landed) json
-    plain [session, branch, commit, private_left_out, outside_left_out, warnings, patch]
+    plain [session, branch, commit, private_left_out, outside_left_out, discarded, warnings, patch]
     nested [changes: each(Change)]);
 record!(Observed(report::Observed) json
     plain [] nested [outcome: Outcome, flags: each(Flag), uncovered: each(Uncovered)]);

@@ -1,7 +1,7 @@
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use pyo3::prelude::*;
-use redraft::{Restore, Squash, Undo};
+use redraft::{Resolution, Restore, Squash, Undo};
 
 use crate::{
     calls::{invalid, unblocked},
@@ -39,12 +39,19 @@ impl Session {
     }
 }
 
-fn limited(paths: Option<Vec<PathBuf>>, force: bool) -> redraft::Result<Restore> {
+fn limited(paths: Option<Vec<PathBuf>>, force: bool, resolve: Sides) -> redraft::Result<Restore> {
     // A filter that matched nothing must not take back everything.
     if paths.as_ref().is_some_and(Vec::is_empty) {
         return Err(invalid("paths is empty", "Name at least one path, or leave paths out for all of them."));
     }
-    Ok(paths.into_iter().flatten().fold(Restore::new().force(force), Restore::path))
+    resolved(paths.into_iter().flatten().fold(Restore::new().force(force), Restore::path), resolve, Restore::resolve)
+}
+
+/// The side to take for each conflict, by its id.
+type Sides = Option<BTreeMap<String, String>>;
+
+fn resolved<T>(options: T, sides: Sides, resolve: fn(T, String, Resolution) -> T) -> redraft::Result<T> {
+    sides.into_iter().flatten().try_fold(options, |options, (id, side)| Ok(resolve(options, id, side.parse()?)))
 }
 
 methods_with_edits! {
@@ -91,28 +98,44 @@ methods_with_edits! {
             unblocked(py, || self.inner.read(path)).map(Contents)
         }
 
-        #[pyo3(signature = (*, turn = false, force = false))]
-        fn undo(&self, py: Python<'_>, turn: bool, force: bool) -> PyResult<Outcome> {
+        #[pyo3(signature = (*, turn = false, force = false, resolve = None))]
+        fn undo(&self, py: Python<'_>, turn: bool, force: bool, resolve: Sides) -> PyResult<Outcome> {
             let undo = if turn { redraft::Session::undo_turn } else { redraft::Session::undo };
-            unblocked(py, || undo(&self.inner, Undo::new().force(force))).map(Outcome)
+            unblocked(py, || undo(&self.inner, resolved(Undo::new().force(force), resolve, Undo::resolve)?)).map(Outcome)
         }
 
-        #[pyo3(signature = (*, force = false))]
-        fn redo(&self, py: Python<'_>, force: bool) -> PyResult<Outcome> {
-            unblocked(py, || self.inner.redo(Undo::new().force(force))).map(Outcome)
+        #[pyo3(signature = (*, force = false, resolve = None))]
+        fn redo(&self, py: Python<'_>, force: bool, resolve: Sides) -> PyResult<Outcome> {
+            unblocked(py, || self.inner.redo(resolved(Undo::new().force(force), resolve, Undo::resolve)?)).map(Outcome)
         }
 
-        #[pyo3(signature = (step, *, paths = None, force = false))]
-        fn rollback(&self, py: Python<'_>, step: u64, paths: Option<Vec<PathBuf>>, force: bool) -> PyResult<Outcome> {
-            unblocked(py, || self.inner.rollback(step, limited(paths, force)?)).map(Outcome)
+        #[pyo3(signature = (step, *, paths = None, force = false, resolve = None))]
+        fn rollback(
+            &self,
+            py: Python<'_>,
+            step: u64,
+            paths: Option<Vec<PathBuf>>,
+            force: bool,
+            resolve: Sides,
+        ) -> PyResult<Outcome> {
+            unblocked(py, || self.inner.rollback(step, limited(paths, force, resolve)?)).map(Outcome)
         }
 
-        #[pyo3(signature = (step, *, paths = None, force = false))]
-        fn revert(&self, py: Python<'_>, step: u64, paths: Option<Vec<PathBuf>>, force: bool) -> PyResult<Outcome> {
-            unblocked(py, || self.inner.revert(step, limited(paths, force)?)).map(Outcome)
+        #[pyo3(signature = (step, *, paths = None, force = false, resolve = None))]
+        fn revert(
+            &self,
+            py: Python<'_>,
+            step: u64,
+            paths: Option<Vec<PathBuf>>,
+            force: bool,
+            resolve: Sides,
+        ) -> PyResult<Outcome> {
+            unblocked(py, || self.inner.revert(step, limited(paths, force, resolve)?)).map(Outcome)
         }
 
-        #[pyo3(signature = (message = None, *, branch = None, include_outside = false, no_verify = false))]
+        #[pyo3(signature = (
+            message = None, *, branch = None, include_outside = false, no_verify = false, resolve = None
+        ))]
         fn squash(
             &self,
             py: Python<'_>,
@@ -120,10 +143,11 @@ methods_with_edits! {
             branch: Option<&str>,
             include_outside: bool,
             no_verify: bool,
+            resolve: Sides,
         ) -> PyResult<Landed> {
             let options = Squash::new().include_outside(include_outside).no_verify(no_verify);
             let options = branch.into_iter().fold(message.into_iter().fold(options, Squash::message), Squash::branch);
-            unblocked(py, || self.inner.squash(options)).map(Landed)
+            unblocked(py, || self.inner.squash(resolved(options, resolve, Squash::resolve)?)).map(Landed)
         }
 
         fn info(&self, py: Python<'_>) -> PyResult<Option<SessionInfo>> {

@@ -4,7 +4,7 @@ Open a `Workspace` and take a `Session` of it. A `Toolbox` gives a model its fil
 asyncio, and `redraft.kedi` has Kedi's functions.
 """
 
-from ._error import Error
+from ._error import Conflict, Error
 from ._native import (
     Answer,
     ApprovalRequest,
@@ -40,6 +40,7 @@ __all__ = [
     "Ask",
     "Change",
     "Collected",
+    "Conflict",
     "Contents",
     "Definition",
     "Deny",

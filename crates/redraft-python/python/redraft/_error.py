@@ -1,3 +1,20 @@
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Conflict(NamedTuple):
+    """A hunk that the session and someone else want in different ways."""
+
+    id: str
+    """Its key in the `resolve` option. It stays the same while the conflict does."""
+    path: str
+    line: int
+    session: str | None
+    """What the call would write there if nobody else had changed it. A secret or binary file has no text."""
+    other: str | None
+    """The text that is in the way."""
+
+
 class Error(Exception):
     """A refusal or a fault. Files and branch are as they were, unless `code` is "io" and `message` says otherwise."""
 
@@ -13,6 +30,8 @@ class Error(Exception):
     """The path that it is about, from the root. Where several are refused at once, it is the first."""
     reason: str | None
     """Either "is_a_directory" or "not_a_directory", where that is what is wrong."""
+    conflicts: list[Conflict]
+    """The hunks that a "conflict" is about."""
 
     __module__ = "redraft"
 
@@ -24,8 +43,10 @@ class Error(Exception):
         rule: str | None = None,
         path: str | None = None,
         reason: str | None = None,
+        conflicts: Sequence[tuple[str, str, int, str | None, str | None]] = (),
     ) -> None:
-        super().__init__(code, message, hint, rule, path, reason)
+        super().__init__(code, message, hint, rule, path, reason, conflicts)
+        self.conflicts = [Conflict(*conflict) for conflict in conflicts]
         self.code, self.message, self.hint = code, message, hint
         self.rule, self.path, self.reason = rule, path, reason
 

@@ -10,6 +10,7 @@ from ._plugins import MergeProvider, Rule
 
 _T = TypeVar("_T")
 _Path: TypeAlias = str | PathLike[str]
+_Sides: TypeAlias = Mapping[str, Literal["session", "other", "both"]] | None
 _Approver: TypeAlias = Callable[[ApprovalRequest], bool | dict[str, Any] | None]
 
 __version__: str
@@ -137,19 +138,24 @@ class Session(_Edits[Outcome]):
     def read(self, path: _Path) -> Contents:
         """Reads a whole file. A secret needs approval."""
 
-    def undo(self, *, turn: bool = False, force: bool = False) -> Outcome:
+    def undo(self, *, turn: bool = False, force: bool = False, resolve: _Sides = None) -> Outcome:
         """Takes back the latest own step, or turn. Others' lines stay; if they are in the way it is a "conflict".
 
-        `force` then saves them as an outside step, and restores the file whole.
+        `resolve` then chooses a side for each of the error's `conflicts`, by its id.
+        `force` saves them as an outside step, and restores the file whole.
         """
 
-    def redo(self, *, force: bool = False) -> Outcome:
+    def redo(self, *, force: bool = False, resolve: _Sides = None) -> Outcome:
         """Brings back what the latest undo, rollback or revert took."""
 
-    def rollback(self, step: int, *, paths: Sequence[_Path] | None = None, force: bool = False) -> Outcome:
+    def rollback(
+        self, step: int, *, paths: Sequence[_Path] | None = None, force: bool = False, resolve: _Sides = None
+    ) -> Outcome:
         """Takes back every own step after `step`. Step 0 is the start of the session."""
 
-    def revert(self, step: int, *, paths: Sequence[_Path] | None = None, force: bool = False) -> Outcome:
+    def revert(
+        self, step: int, *, paths: Sequence[_Path] | None = None, force: bool = False, resolve: _Sides = None
+    ) -> Outcome:
         """Takes back one own step, and keeps the later ones."""
 
     def squash(
@@ -159,6 +165,7 @@ class Session(_Edits[Outcome]):
         branch: str | None = None,
         include_outside: bool = False,
         no_verify: bool = False,
+        resolve: _Sides = None,
     ) -> Landed:
         """Lands the net change as one commit, by default on the branch that it started on, and closes the session."""
 
@@ -533,6 +540,10 @@ class Landed(_Json):
     @property
     def outside_left_out(self) -> list[str]:
         """Files that also hold other people's uncommitted changes, which did not land."""
+
+    @property
+    def discarded(self) -> list[str]:
+        """Files in which someone has thrown away lines of the session's."""
 
     @property
     def warnings(self) -> list[str]: ...

@@ -70,7 +70,7 @@ export async function rollBack(step) {
   }
 }
 
-function landing({ changes, branch, private_left_out, outside_left_out, warnings = [] }) {
+function landing({ changes, branch, private_left_out, outside_left_out, discarded, warnings = [] }) {
   const leftOut = (what, paths) => paths.length > 0 && el("p.hint", `${what}: ${paths.map(legible).join(", ")}`);
   const open = state.comments.filter((comment) => !comment.done).length;
   return [
@@ -78,6 +78,7 @@ function landing({ changes, branch, private_left_out, outside_left_out, warnings
     changeList(changes),
     leftOut("Private, so left out", private_left_out),
     leftOut("Other people's changes are left out of", outside_left_out),
+    leftOut("Someone has thrown away lines of the session's in", discarded),
     [...warnings, open > 0 && `${count(open, "comment")} still open.`].map(
       (text) => text && el("p.caution", sentence(text)),
     ),
