@@ -78,6 +78,25 @@ fn stashed_work_stops_a_squash_until_it_is_popped_or_dropped() {
 }
 
 #[test]
+fn stashed_work_is_noticed_after_further_edits_and_under_a_new_name() {
+    for script in ["git stash", "git mv a.txt b; git stash"] {
+        let repo = edited();
+        assert!(repo.shell().args(["-ec", script]).output().unwrap().status.success());
+        repo.session().replace("a.txt", "nine", "9").unwrap();
+        assert!(repo.session().squash(Squash::new()).unwrap_err().message().contains("stash"), "{script}");
+    }
+}
+
+#[test]
+fn a_file_is_followed_though_another_has_taken_its_name() {
+    let repo = edited();
+    repo.git(&["mv", "a.txt", "b"]);
+    repo.put("a.txt", "see b\n");
+    repo.session().undo(Undo::new()).unwrap();
+    assert_eq!([repo.text("a.txt"), repo.text("b")], ["see b\n", TEN_LINES]);
+}
+
+#[test]
 fn a_committed_line_that_is_then_reworded_does_not_stop_the_rest() {
     let repo = edited();
     repo.commit("Keep that");

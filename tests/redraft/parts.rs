@@ -111,3 +111,21 @@ fn a_claim_on_nothing_or_against_the_policy_is_refused() {
     assert_eq!(code(session.adopt(Part::new().path("redraft.toml"))), Code::Protected);
     assert_eq!(session.log().unwrap().len(), 3);
 }
+
+#[test]
+fn a_rewording_can_be_adopted_and_a_dry_run_shows_it() {
+    let repo = in_turns();
+    repo.change("a.txt", "5", "V");
+    let part = || Part::new().path("a.txt");
+    assert!(repo.session().with_dry_run().adopt(part()).unwrap().diff.files[0].hunks().contains("-5\n+V\n"));
+    repo.session().adopt(part()).unwrap();
+    repo.session().squash(Squash::new()).unwrap();
+    assert_eq!(repo.status(), "");
+}
+
+#[test]
+fn a_part_shows_its_own_lines_where_a_later_step_has_changed_them() {
+    let repo = in_turns();
+    repo.session().replace("a.txt", "5", "V").unwrap();
+    assert_eq!(added(&repo, Part::new().turn("y")), "5");
+}

@@ -47,7 +47,7 @@ pub use disk::{ConfinedPath, Disk, Effect, RealDisk};
 pub use error::{Error, ErrorKind, Remedy, Result};
 pub use format::Format;
 pub use gc::{Collection, Tally};
-pub use git::{Blob, Filters, Git, Head, Hooks, Index, IndexChange, Staged, blob_id, deflate};
+pub use git::{Blob, Filters, Git, Head, Hooks, Index, IndexChange, Staged, Stashed, blob_id, deflate};
 pub use history::History;
 pub use ids::{Oid, Version};
 pub use journal::{Committed, RefMove, Update};

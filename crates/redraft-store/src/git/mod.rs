@@ -27,6 +27,7 @@ pub use hooks::Hooks;
 pub use index::{Index, IndexChange, Staged};
 pub use objects::{Blob, blob_id, deflate};
 pub use refs::Head;
+pub use stash::Stashed;
 
 use crate::{Layout, Result, error::Context};
 

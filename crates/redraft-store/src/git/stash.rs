@@ -5,9 +5,19 @@ use crate::{Git, Oid, Result, error::Context};
 /// How many entries are looked at.
 const ENTRIES: usize = 20;
 
+/// The trees of one entry.
+pub struct Stashed {
+    /// What HEAD had.
+    pub before: Oid,
+    /// The tracked files.
+    pub tracked: Oid,
+    /// The others, which is empty unless they were stashed too.
+    pub untracked: Oid,
+}
+
 impl Git {
-    /// The trees of the stash's latest entries that were made at `time` or later, with those of their untracked files.
-    pub fn stashed_trees(&self, time: i64) -> Result<Vec<Oid>> {
+    /// The stash's latest entries that were made at `time` or later.
+    pub fn stashed(&self, time: i64) -> Result<Vec<Stashed>> {
         const ACTION: &str = "read the stash";
         let Some(newest) = self.stash()? else { return Ok(Vec::new()) };
         let mut commits = vec![newest.0];
@@ -20,9 +30,12 @@ impl Git {
         let mut trees = Vec::new();
         for commit in commits.into_iter().filter_map(|id| self.repo.find_commit(id).ok()) {
             if commit.time().doing(ACTION)?.seconds >= time {
-                for id in [commit.id].into_iter().chain(commit.parent_ids().nth(2).map(|id| id.detach())) {
-                    trees.push(self.tree_of(Some(Oid(id)))?);
-                }
+                let parent = |at| self.tree_of(commit.parent_ids().nth(at).map(|id| Oid(id.detach())));
+                trees.push(Stashed {
+                    before: parent(0)?,
+                    tracked: self.tree_of(Some(Oid(commit.id)))?,
+                    untracked: parent(2)?,
+                });
             }
         }
         Ok(trees)

@@ -153,8 +153,9 @@ impl Weave {
         moves
     }
 
-    /// The last version without the `taken` events. Where others have reworded those lines, theirs go.
-    pub fn without<'a>(&'a self, taken: Choose<'a>) -> (View<'a>, Vec<Id>) {
+    /// The last version without the `taken` events. Where those lines have been reworded since, the rewordings go
+    /// too. It gives both, for each such place.
+    pub fn without<'a>(&'a self, taken: Choose<'a>) -> (View<'a>, Vec<(Vec<Id>, Vec<Id>)>) {
         let (fates, moves) = (Fates::new(self, taken), self.unmoved(taken));
         let moved = moves.values().flat_map(HashMap::keys).copied().collect();
         let arrange = move |stays: &dyn Fn(Id) -> bool| {
@@ -195,15 +196,19 @@ impl Weave {
             displaced.iter().for_each(|id| show(&mut view, *id));
             let hunks: HashSet<_> =
                 own.iter().filter_map(|id| self.lines[*id].turns().rfind(|it| fates.drops(*id, it))?.hunk()).collect();
-            let beside = hunks.iter().flat_map(|hunk| self.hunks[*hunk].added.iter().chain(&self.hunks[*hunk].removed));
+            // What a hunk replaced cannot come back in part.
+            let hunks = hunks
+                .iter()
+                .map(|hunk| &self.hunks[*hunk])
+                .filter(|hunk| !hunk.removed.iter().all(|id| self.is_blank(*id)));
+            let beside = hunks.flat_map(|hunk| hunk.added.iter().chain(&hunk.removed));
             seeds.push(beside.filter(|id| view.is_changed(**id)).chain(&theirs).chain(&displaced).copied().collect());
-            if theirs.iter().any(|id| self.lines[*id].is_live() && !self.writer(*id).1) {
-                reworded.extend(own);
-            }
+            reworded.push((own, theirs));
         }
         seeds.extend(fates.inside_wraps(&view));
         view.drop_spacing();
         view.fit(&eras, taken, false);
+        view.fit_commas();
         view.dispute(seeds, &|id, event| fates.drops(id, event));
         (view, reworded)
     }
@@ -257,8 +262,12 @@ impl View<'_> {
                 .filter(|id| !weave.is_blank(***id))
                 .map(|id| weave.lines[**id].turns().next_back().map(|it| it.version))
                 .min();
-            let is_spacing =
-                |id: &&Id| self.shows(**id) && weave.is_spacing(**id) && weave.lines[**id].born > came.flatten();
+            let is_spacing = |id: &&Id| {
+                self.shows(**id)
+                    && weave.is_spacing(**id)
+                    && !weave.writer(**id).1
+                    && weave.lines[**id].born > came.flatten()
+            };
             let spacing: Vec<_> = stretch.iter().filter(is_spacing).take(surplus).collect();
             spacing.into_iter().for_each(|id| self.result[*id] = None);
         }

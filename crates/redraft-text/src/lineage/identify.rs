@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     align::{Alignment, Relation, returning},
+    commas::is_item,
     outline,
     text::Text,
     weave::{Hunk, Id, Line, Weave},
@@ -78,7 +79,7 @@ impl Weave {
             }
             with_replaced.push(*id);
         }
-        self.note_blocks(&ids, texts);
+        self.note_blocks(&ids[alignment.window.clone()], &texts[alignment.window.clone()]);
         Identified { ids, hunks, with_replaced }
     }
 
@@ -95,6 +96,8 @@ impl Weave {
                 known.push(kin);
             }
         }
+        let items: Vec<_> = ids.iter().zip(texts).filter(|(_, text)| is_item(text)).collect();
+        items.windows(2).for_each(|pair| self.lines[*pair[0].0].commas.note(pair[0].1, pair[1].1));
         ids.iter().zip(is_bare).for_each(|(id, is_bare)| self.lines[*id].was_bare |= is_bare);
     }
 

@@ -7,6 +7,7 @@
 mod advance;
 mod align;
 mod back;
+mod commas;
 mod doubt;
 mod fit;
 mod form;
@@ -18,6 +19,7 @@ mod replay;
 mod soundness;
 mod target;
 mod text;
+mod tokens;
 mod view;
 mod weave;
 
@@ -231,7 +233,16 @@ impl Lineage {
 
     /// How many of a part's lines someone else has thrown away, or put back.
     pub fn count_discarded(&self, part: Part<'_>) -> usize {
-        Self::with_part(&self.weave, part, |choose| self.weave.count_discarded(choose))
+        Self::with_part(&self.weave, part, |choose| self.weave.discarded(choose).len())
+    }
+
+    /// How many of those are not thrown away in `other`, which is no version.
+    pub fn count_kept_in(&self, part: Part<'_>, other: &[u8]) -> usize {
+        let Some((_, body)) = Form::read(other) else { return 0 };
+        let has: HashSet<_> =
+            Target::new(&self.weave, self.texts(&body), digest(&body), Slide::Late).found.ids.into_iter().collect();
+        let discarded = Self::with_part(&self.weave, part, |choose| self.weave.discarded(choose));
+        discarded.iter().filter(|id| has.contains(id) != self.weave.lines[**id].is_live()).count()
     }
 
     /// The last version without a part.
@@ -259,15 +270,21 @@ impl Lineage {
             let (view, reworded) = weave.without(taken);
             (join(view.order.iter().filter_map(|id| view.result[*id].as_ref())), reworded)
         });
-        let deaths =
-            reworded.iter().filter_map(|id| weave.lines[*id].death()).map(|death| death.1).collect::<HashSet<_>>();
         let live = |id: Id| weave.lines[id].is_live();
-        let hunks: HashSet<_> =
-            deaths.into_iter().flat_map(|hunk| weave.successors(hunk, live, &|_, _| true).1).collect();
-        let is_rewording = |_, event: &Event| event.hunk().is_some_and(|hunk| hunks.contains(&hunk));
+        let deaths: HashSet<_> =
+            reworded.iter().flat_map(|it| &it.0).filter_map(|id| Some(weave.lines[*id].death()?.1)).collect();
+        let (mut theirs, mut hunks) = (HashSet::default(), HashSet::default());
+        for (lines, passed) in deaths.into_iter().map(|hunk| weave.successors(hunk, live, &|_, _| true)) {
+            let is_shown = reworded.iter().any(|it| it.1.iter().any(|id| live(*id) && lines.contains(id)));
+            hunks.extend(passed.into_iter().filter(|_| is_shown));
+            theirs.extend(lines.into_iter().filter(|_| is_shown));
+        }
+        let is_rewording =
+            |id, event: &Event| event.hunk().is_some_and(|hunk| hunks.contains(&hunk) || theirs.contains(&id));
+        let is_by_others = theirs.iter().any(|id| !weave.writer(*id).1);
         let (view, _) = weave.without(&is_rewording);
         let new = join(view.order.iter().filter_map(|id| view.result[*id].as_ref()));
-        Some(([self.form_without(part)?.write(old)?, self.forms.last()?.write(new)?], !reworded.is_empty()))
+        Some(([self.form_without(part)?.write(old)?, self.forms.last()?.write(new)?], is_by_others))
     }
 
     fn form_onto(&self, target: Form, bytes: &[u8]) -> Option<Form> {

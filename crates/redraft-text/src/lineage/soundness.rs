@@ -1,6 +1,6 @@
 //! Finds where a view would break a block, because one side has built on what the other takes away.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::{
     text::{Balance, Kind, Text},
@@ -15,8 +15,18 @@ impl View<'_> {
             return;
         }
         let (was, is) = (Family::of(&self.start, &self.other), Family::of(&self.order, &self.result));
-        let mut seeds = self.emptied(&was, &is);
-        seeds.extend(self.wrong_commas());
+        let mut seeds = Vec::new();
+        for head in self.emptied(&is) {
+            // Someone else's head around the session's lines goes with them.
+            if self.weave.lines[head].born > Some(0) && !self.weave.writer(head).1 {
+                self.result[head] = None;
+            }
+            seeds.push(
+                was.below(head).iter().copied().chain([head]).filter(|id| self.is_changed(*id)).collect::<Vec<_>>(),
+            );
+        }
+        seeds.retain(|lines| !lines.is_empty());
+        seeds.extend(self.doubled_commas());
         for orphan in self.orphans(&is) {
             let (mut members, mut next) = (vec![orphan], 0);
             // Had nobody else changed the file, their line would not be there.
@@ -51,50 +61,29 @@ impl View<'_> {
         strange.into_iter().filter(|id| !witnessed.contains(&(lines[*id].parent(), head(id)))).collect()
     }
 
-    /// The bodies of blocks that end in a colon, and would be left without one.
-    fn emptied(&self, was: &Family, is: &Family) -> Vec<Vec<Id>> {
+    /// The heads that end in a colon, and would be left without a body.
+    fn emptied(&self, is: &Family) -> Vec<Id> {
         let is_emptied = |id: &Id| {
             let Some(head) = self.result[*id].as_ref().filter(|head| head.ends_with(":")) else { return false };
             let is_body = |text: &Text| text.width > head.width && text.kind != Kind::Comment;
             let has_body = is.below(*id).iter().any(|child| self.result[*child].as_ref().is_some_and(is_body));
             head.kind == Kind::Plain && !self.weave.lines[*id].was_bare && !has_body
         };
-        let changed = |id: Id| was.below(id).iter().copied().chain([id]).filter(|id| self.is_changed(*id)).collect();
-        self.order.iter().copied().filter(is_emptied).map(changed).filter(|lines: &Vec<_>| !lines.is_empty()).collect()
+        self.order.iter().copied().filter(is_emptied).collect()
     }
 
-    /// The items of a list that would lack the comma before the next one, or have one too many.
-    fn wrong_commas(&self) -> Vec<Vec<Id>> {
-        let lines = &self.weave.lines;
-        let start = self.start.iter().filter_map(|id| Some((lines[*id].kin, self.other[*id].as_ref()?)));
-        let start: HashMap<_, _> = start.collect();
-        let shown = self.order.iter().filter_map(|id| Some((*id, self.result[*id].as_ref()?)));
-        let shown: Vec<_> = shown.filter(|(_, text)| !matches!(text.kind, Kind::Blank | Kind::Comment)).collect();
-        let was_together = |ids: [Id; 2]| {
-            let mut versions =
-                ids.iter().flat_map(|id| &lines[*id].events).flat_map(|event| [event.version - 1, event.version]);
-            versions.any(|version| {
-                let mut rest = self.weave.lines_in(version).into_iter().skip_while(|id| *id != ids[0]).skip(1);
-                rest.find(|id| !matches!(lines[*id].text.kind, Kind::Blank | Kind::Comment)) == Some(ids[1])
-                    && ids.iter().all(|id| {
-                        self.result[*id]
-                            .as_ref()
-                            .is_some_and(|it| it.parts()[1] == lines[*id].text_in(version).parts()[1])
-                    })
-            })
+    /// Lines that begin with a comma, where a formatter has since put the commas at the end.
+    fn doubled_commas(&self) -> Vec<Vec<Id>> {
+        let shown: Vec<_> = self.order.iter().filter_map(|id| Some((*id, self.result[*id].as_ref()?))).collect();
+        let is_doubled = |pair: &&[(Id, &Text)]| {
+            let [item, next] = [pair[0], pair[1]];
+            let is_restyled =
+                self.weave.lines[item.0].restylings().next().is_some() || self.weave.lines[item.0].kin != item.0;
+            (item.1.ends_with(",") || item.1.ends_with(";")) && next.1.parts()[1].starts_with(b",") && is_restyled
         };
-        let is_wrong = |pair: &&[(Id, &Text)]| {
-            let [(id, item), (next_id, next)] = [pair[0], pair[1]];
-            let is_toggled = start
-                .get(&lines[id].kin)
-                .is_some_and(|was| was.key == item.key && was.ends_with(",") != item.ends_with(","));
-            let is_doubled = (item.ends_with(",") || item.ends_with(";")) && next.parts()[1].starts_with(b",");
-            (is_toggled && self.other[id].is_none() && item.ends_with(",") == (next.kind == Kind::Closer)
-                || is_doubled && (self.is_changed(id) || self.is_changed(next_id)))
-                && !was_together([id, next_id])
-        };
-        let changed = |pair: &[(Id, &Text)]| pair.iter().map(|line| line.0).filter(|id| self.is_changed(*id)).collect();
-        shown.windows(2).filter(is_wrong).map(changed).collect()
+        let changed =
+            |pair: &[(Id, &Text)]| pair.iter().map(|line| line.0).filter(|id| self.is_changed(*id)).collect::<Vec<_>>();
+        shown.windows(2).filter(is_doubled).map(changed).filter(|lines| !lines.is_empty()).collect()
     }
 
     /// If every version closes its brackets alike and the view does not: its changed lines with brackets.

@@ -9,6 +9,7 @@ use std::{
 
 use bstr::ByteSlice;
 
+use super::tokens::{bracket, is_word, spelling, tokens};
 use crate::endings;
 
 const TAB_WIDTH: usize = 8;
@@ -68,6 +69,7 @@ pub(super) struct Shape {
     pub key: u64,
     pub width: usize,
     pub kind: Kind,
+    /// A string counts for one more.
     pub words: usize,
     pub balance: Balance,
     /// Whether it leaves a bracket of its own open.
@@ -111,7 +113,7 @@ impl Text {
             key: key.finish(),
             width: indent.iter().map(|byte| if *byte == b'\t' { TAB_WIDTH } else { 1 }).sum(),
             kind: kind(body.trim(), &tokens, balance),
-            words: tokens.iter().filter(|token| is_word(token[0])).count(),
+            words: tokens.iter().filter(|token| is_word(token[0])).count() + usize::from(tokens.contains(&&b"\""[..])),
             balance: tokens.iter().filter(|token| bracket(token) != 0).map(|token| Balance::of(token)).sum(),
             opens: balance > lowest,
         }))
@@ -148,7 +150,7 @@ impl Text {
         let mut tokens = tokens(self.parts()[1]);
         let marks = tokens.iter().take_while(|token| self.kind == Kind::Comment && !is_word(token[0])).count();
         tokens.drain(..marks);
-        tokens.retain(|token| bracket(token) == 0 && !matches!(*token, b"," | b";" | b"\\" | b"\""));
+        tokens.retain(|token| bracket(token) == 0 && !matches!(*token, b"," | b";" | b"\\" | b"\"" | b" "));
         tokens.into_iter().map(spelling).collect()
     }
 
@@ -179,73 +181,6 @@ fn parts(line: &[u8]) -> [&[u8]; 3] {
     let (text, ending) = endings::split(line);
     let (indent, body) = text.split_at(text.iter().position(|byte| !b" \t".contains(byte)).unwrap_or(0));
     [indent, body, ending]
-}
-
-fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
-}
-
-/// The case of a number's letters is style.
-fn spelling(token: &[u8]) -> Cow<'_, [u8]> {
-    if token[0].is_ascii_digit() { token.to_ascii_lowercase().into() } else { token.into() }
-}
-
-fn bracket(token: &[u8]) -> isize {
-    match token {
-        b"(" | b"[" | b"{" => 1,
-        b")" | b"]" | b"}" => -1,
-        _ => 0,
-    }
-}
-
-/// Words and marks, less what is only style: spacing, the sort of quote, and trailing commas and semicolons.
-fn tokens(mut rest: &[u8]) -> Vec<&[u8]> {
-    let mut tokens: Vec<&[u8]> = Vec::new();
-    while let Some(&first) = rest.first() {
-        let length = rest.iter().take_while(|byte| is_word(**byte)).count().max(1);
-        let token;
-        (token, rest) = rest.split_at(length);
-        match first {
-            b'\'' | b'"' => {
-                tokens.pop_if(|last| *last == b"\\");
-                tokens.push(b"\"");
-            }
-            b')' | b']' | b'}' => {
-                tokens.pop_if(|last| matches!(*last, b"," | b";"));
-                tokens.push(token);
-            }
-            _ if first.is_ascii_whitespace() => {}
-            _ => tokens.push(token),
-        }
-        if let [.., b"(", name, b")", b"=", b">"] = tokens[..] {
-            tokens.splice(tokens.len() - 5..tokens.len() - 2, [name]);
-        }
-    }
-    if let [_, .., b"," | b";"] = tokens[..] {
-        tokens.pop();
-    }
-    drop_outer_parentheses(&mut tokens);
-    tokens
-}
-
-/// Those around all that follows a keyword or an `=` say nothing.
-fn drop_outer_parentheses(tokens: &mut Vec<&[u8]>) {
-    let close = match tokens[..] {
-        [.., b")"] => tokens.len() - 1,
-        [.., b")", b":" | b"{"] => tokens.len() - 2,
-        _ => return,
-    };
-    let mut depth = 0;
-    let open = (0..=close).rev().find(|&at| {
-        depth += bracket(tokens[at]);
-        depth == 0
-    });
-    if let Some(open) = open.filter(|open| open + 1 < close)
-        && let [.., b"=" | b"if" | b"elif" | b"while" | b"return" | b"assert" | b"yield" | b"del"] = tokens[..open]
-    {
-        tokens.remove(close);
-        tokens.remove(open);
-    }
 }
 
 fn kind(body: &[u8], tokens: &[&[u8]], balance: isize) -> Kind {

@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::{
     Author,
     align::Relation,
+    commas::Commas,
     text::{Balance, Text},
 };
 
@@ -52,12 +53,22 @@ pub(super) struct Line {
     pub parents: Vec<Option<Id>>,
     /// Whether it has ever had nothing below it.
     pub was_bare: bool,
+    pub commas: Commas,
     pub events: Vec<Event>,
 }
 
 impl Line {
     pub fn new(id: Id, text: Text, born: Option<usize>) -> Self {
-        Self { text, born, kin: id, heir: None, parents: Vec::new(), was_bare: false, events: Vec::new() }
+        Self {
+            text,
+            born,
+            kin: id,
+            heir: None,
+            parents: Vec::new(),
+            was_bare: false,
+            commas: Commas::default(),
+            events: Vec::new(),
+        }
     }
 
     pub fn parent(&self) -> Option<Id> {
@@ -188,7 +199,7 @@ impl Weave {
         self.is_blank(id)
             && self.lines[id].birth().is_some_and(|birth| {
                 let added = birth.hunk().map_or(&[][..], |hunk| &self.hunks[hunk].added);
-                !birth.is_own && self.versions[birth.version].is_formatting && added.iter().all(|id| self.is_blank(*id))
+                self.versions[birth.version].is_formatting && added.iter().all(|id| self.is_blank(*id))
             })
     }
 
@@ -265,8 +276,8 @@ impl Weave {
         void
     }
 
-    /// How many of the chosen changes to lines someone else has thrown away.
-    pub fn count_discarded(&self, choose: Choose<'_>) -> usize {
+    /// The lines whose chosen changes someone else has thrown away.
+    pub fn discarded(&self, choose: Choose<'_>) -> Vec<Id> {
         let survives = self.leads_to(|id| self.lines[id].is_live(), &|_, _| true);
         let is_discarded = |(id, line): &(Id, &Line)| {
             let own = line.turns().rfind(|event| choose(*id, event));
@@ -278,7 +289,13 @@ impl Weave {
                 _ => false,
             }
         };
-        self.lines.iter().enumerate().filter(|(_, line)| !line.text.is_blank()).filter(is_discarded).count()
+        self.lines
+            .iter()
+            .enumerate()
+            .filter(|(_, line)| !line.text.is_blank())
+            .filter(is_discarded)
+            .map(|(id, _)| id)
+            .collect()
     }
 
     /// The version that first had a line's words, and whether they are the session's.

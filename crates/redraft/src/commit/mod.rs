@@ -123,7 +123,7 @@ pub(crate) fn preview(call: &Call, planned: ChangeSet) -> Result<Outcome> {
     let mut judge =
         git.as_ref().zip(stored.as_ref()).map(|(git, stored)| PrivacyJudge::new(gate, git, stored)).transpose()?;
     let mut files = Vec::new();
-    for change in planned.changes().iter().filter(|_| planned.step.claim.is_none()) {
+    for change in planned.changes() {
         let why = PrivacyJudge::judge(gate, judge.as_mut(), change)?;
         files.push(gate.file_diff(&change.path, change.before.clone(), change.after.clone(), why));
     }

@@ -4,7 +4,10 @@ use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use redraft_policy::Access;
 use redraft_store::{Claim, Node, RepoPath, State, Step, Update};
-use redraft_text::{diff, lineage};
+use redraft_text::{
+    diff,
+    lineage::{self, Choice},
+};
 
 use super::{
     observe::catch_up,
@@ -18,8 +21,8 @@ use crate::{
     plan::{ChangeSet, Draft, PlannedChange},
 };
 
-/// A file that a claim is about, and the lines that its hunks touch, unless it is meant whole.
-type Claimed = (RepoPath, Vec<RangeInclusive<usize>>);
+/// A file that a claim is about; the lines that its hunks touch, unless it is meant whole; and the file without them.
+type Claimed = (RepoPath, Vec<RangeInclusive<usize>>, Node);
 
 struct Claiming<'a> {
     survey: &'a Survey<'a>,
@@ -73,21 +76,22 @@ fn attempt(call: &Call, part: &Part, is_own: bool, request: &Request) -> Result<
             .or(Remedy::ListSteps));
     }
     let mut changes = Vec::new();
-    for (path, _) in &files {
+    for (path, _, without) in &files {
         let node = draft.files.get(path)?;
         // What the session takes for its own must be something that it could have written.
         let access = if node.is_absent() { Access::Remove } else { Access::Write };
         done!(draft.gate.asking(|| if is_own { draft.gate.check(path, access) } else { Ok(()) })?);
-        // Both sides name the version that the lines are counted in.
-        changes.push(PlannedChange { path: path.clone(), before: node.clone(), after: node, privacy: None });
+        // Both sides name the version that the lines are counted in. A dry run shows the hunks instead.
+        let before = if call.dry_run { without } else { &node }.clone();
+        changes.push(PlannedChange { path: path.clone(), before, after: node, privacy: None });
     }
     let subject = format!(
         "{} changes to {}",
         if is_own { "Adopt" } else { "Disown" },
         some_of(files.iter().map(|it| it.0.in_commit()), 2)
     );
-    files.retain(|file| !file.1.is_empty());
-    let claim = Claim { is_own, steps: numbers.into_iter().flatten().collect(), lines: files };
+    let lines = files.into_iter().filter(|file| !file.1.is_empty()).map(|file| (file.0, file.1)).collect();
+    let claim = Claim { is_own, steps: numbers.into_iter().flatten().collect(), lines };
     let step = Step { subject, claim: Some(claim), turn: None, approved: draft.gate.used_approval(), ..draft.step };
     let planned = ChangeSet::observed(draft.gate, step, Vec::new(), changes);
     commit::append_unless_dry(call, &opened, &stored, planned, Update::default(), Some(request))
@@ -101,7 +105,7 @@ impl Claiming<'_> {
             let [old, new] = chain.sides(selection)?.0;
             if old != new || chain.name_without(selection) != chain.path() {
                 let lines = if chain.lineage()?.is_some() { self.lines } else { &[] };
-                files.push((chain.path().clone(), lines.into()));
+                files.push((chain.path().clone(), lines.into(), old));
             }
         }
         Ok(files)
@@ -125,8 +129,10 @@ impl Claiming<'_> {
             let (committed, now) = (survey.entry(survey.head()?, &path)?, survey.read(&path)?);
             let chain = chains.iter().find(|chain| *chain.path() == path);
             let old = survey.loader.load(&path, &committed.clone().into())?;
-            let with_own =
-                chain.map(|chain| chain.onto(&old, true, &|_| None)).transpose()?.map_or(old, |landed| landed.node);
+            let with_own = chain
+                .map(|chain| chain.onto(&old, true, &|_| Some(Choice::Session)))
+                .transpose()?
+                .map_or(old, |landed| landed.node);
             if now.is_dir() || with_own.content() == now.content() {
                 continue;
             }
@@ -134,9 +140,9 @@ impl Claiming<'_> {
             let is_whole = self.lines.is_empty() && committed == survey.entry(survey.base()?, &path)?;
             let lines = changed_lines(&with_own, &now, self.lines);
             if is_whole || lineage::Lineage::new(now.bytes()).is_none() || now.is_absent() {
-                files.push((path, Vec::new()));
+                files.push((path, Vec::new(), with_own));
             } else if !lines.is_empty() {
-                files.push((path, lines));
+                files.push((path, lines, with_own));
             }
         }
         Ok(files)

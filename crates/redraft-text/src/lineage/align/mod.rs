@@ -9,12 +9,17 @@ mod gaps;
 mod leftovers;
 mod wraps;
 
+use std::ops::Range;
+
 pub(super) use gaps::in_order;
 
 use super::{
     outline::Outline,
     text::{Kind, Text},
 };
+
+/// How many equal lines around the changes are aligned with them, at least.
+const MARGIN: usize = 500;
 
 /// Where a hunk goes that could stand in several places.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,6 +53,8 @@ pub(super) struct Alignment {
     pub hunks: Vec<Hunk>,
     /// Old and new lines that say too little to tell a move from a coincidence.
     pub echoes: Vec<(usize, usize)>,
+    /// The new lines outside these are in the same blocks as they were.
+    pub window: Range<usize>,
     /// Whether the other [`Slide`] would give something else.
     pub is_uncertain: bool,
 }
@@ -72,10 +79,6 @@ impl<'a> Side<'a> {
     fn parent(&self, at: usize) -> Option<usize> {
         self.outline.parents[at]
     }
-
-    fn next_text(&self, at: usize) -> Option<&Text> {
-        self.texts[at + 1..].iter().find(|text| !matches!(text.kind, Kind::Blank | Kind::Comment))
-    }
 }
 
 struct Aligner<'a> {
@@ -90,6 +93,26 @@ struct Aligner<'a> {
 
 /// With `known`, which old line each new one is, only the hunks are left to find.
 pub(super) fn align(old: &[Text], new: &[Text], known: Option<&[Option<usize>]>, slide: Slide) -> Alignment {
+    let (start, end) = if known.is_none() { untouched(old, new) } else { (0, 0) };
+    let mut inner = align_whole(&old[start..old.len() - end], &new[start..new.len() - end], known, slide);
+    let shifted = inner.kept.iter().map(|old| old.map(|old| old + start));
+    let kept = (0..start).map(Some).chain(shifted).chain((old.len() - end..old.len()).map(Some)).collect();
+    inner.hunks.iter_mut().flat_map(|hunk| hunk.old.iter_mut().chain(&mut hunk.new)).for_each(|at| *at += start);
+    inner.echoes.iter_mut().for_each(|(old, new)| (*old, *new) = (*old + start, *new + start));
+    let is_moved = [vec![false; start], inner.is_moved, vec![false; end]].concat();
+    Alignment { kept, is_moved, window: start..new.len() - end, ..inner }
+}
+
+/// How many lines at the start and at the end are whole top-level blocks that lie far from any change.
+fn untouched(old: &[Text], new: &[Text]) -> (usize, usize) {
+    let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let is_cut = |at: &usize| new[*at].width == 0 && new[*at].kind == Kind::Plain && new[at - 1].kind != Kind::Leader;
+    let first = (1..start.saturating_sub(MARGIN)).rfind(is_cut).unwrap_or(0);
+    (first, (new.len() - end + MARGIN..new.len()).find(is_cut).map_or(0, |at| new.len() - at))
+}
+
+fn align_whole(old: &[Text], new: &[Text], known: Option<&[Option<usize>]>, slide: Slide) -> Alignment {
     let mut aligner = Aligner::new(old, new, slide);
     if let Some(known) = known {
         known
@@ -142,14 +165,6 @@ impl<'a> Aligner<'a> {
         self.old.texts[old].key == self.new.texts[new].key
     }
 
-    /// A comma that comes or goes with the item after it is no matter of style.
-    fn is_same_line(&self, old: usize, new: usize) -> bool {
-        let is_last = |side: &Side<'_>, at| side.next_text(at).is_none_or(|next| next.kind == Kind::Closer);
-        self.same_key(old, new)
-            && (self.old.texts[old].ends_with(",") == self.new.texts[new].ends_with(",")
-                || is_last(&self.old, old) == is_last(&self.new, new))
-    }
-
     fn finish(self, known: Option<&[Option<usize>]>) -> Alignment {
         let (steady, mut hunks) = (self.steady(), Vec::new());
         let (mut kept, mut is_moved) = (vec![None; self.new.texts.len()], vec![false; self.old.texts.len()]);
@@ -159,7 +174,7 @@ impl<'a> Aligner<'a> {
             let relation = match known {
                 _ if olds.len() + news.len() > 2 => Relation::Rewrapped,
                 Some(known) if known[new] != Some(old) => Relation::Reworded,
-                None if !self.is_same_line(old, new) => Relation::Reworded,
+                None if !self.same_key(old, new) => Relation::Reworded,
                 _ => {
                     kept[new] = Some(old);
                     continue;
@@ -172,6 +187,13 @@ impl<'a> Aligner<'a> {
             hunks.push(Hunk { old: gap.old, new: gap.new, relation: Relation::Replaced });
         }
         let echoes = self.echoes.iter().copied().filter(|(old, new)| self.old.is_free(*old) && kept[*new].is_none());
-        Alignment { echoes: echoes.collect(), kept, is_moved, hunks, is_uncertain: self.is_uncertain }
+        Alignment {
+            echoes: echoes.collect(),
+            window: 0..kept.len(),
+            kept,
+            is_moved,
+            hunks,
+            is_uncertain: self.is_uncertain,
+        }
     }
 }

@@ -45,7 +45,7 @@ fn a_short_line_that_turns_up_in_another_block_may_be_anyones() {
         "def f():|    a()|    x()|def g():|    b()|",
         "def f():|    a()|def g():|    b()|    x()|",
     ];
-    check("ap", &versions, None, Some(versions[1]));
+    check("ap", &versions, None, None);
 }
 
 #[test]
@@ -113,9 +113,44 @@ fn what_was_removed_after_a_line_comes_back_after_its_rewording() {
 }
 
 #[test]
-fn a_comma_that_a_new_item_needs_is_not_formatting() {
-    check("ap", &["[|  1|]|", "[|  1,|  2|]|", "[|  1,|  7,|  2|]|"], None, Some("[|  1,|  2|]|"));
-    check("ap", &["[|  1|]|", "[|  1,|  2|]|", "[|  1,|  2,|  3|]|"], None, None);
+fn a_list_whose_last_item_has_no_comma_stays_so() {
+    let (base, own) = ("[|  1|]|", "[|  1,|  2|]|");
+    check("ap", &[base, own, "[|  1,|  7,|  2|]|"], Some("[|  1,|  7|]|"), Some(own));
+    check("ap", &[base, own, "[|  1,|  2,|  7|]|"], Some("[|  1,|  7|]|"), Some(own));
+    check("pa", &[base, "[|  1,|  7|]|", "[|  1,|  2,|  7|]|"], Some("[|  1,|  7|]|"), Some(own));
+}
+
+#[test]
+fn what_changes_a_lines_meaning_is_no_formatting() {
+    for (own, theirs) in [
+        ("s.split(',')", "s.split(', ')"),
+        ("rm $T /x", "rm $T/x"),
+        ("echo '$5'", "echo \"$5\""),
+        ("t = ('x')", "t = ('x',)"),
+    ] {
+        check("ap", &["a|b|", &format!("a|{own}|b|"), &format!("a|{theirs}|b|")], None, None);
+    }
+}
+
+#[test]
+fn a_line_that_a_person_has_put_into_a_block_lands_as_written() {
+    let versions =
+        ["def f():|    a()|", "def f():|    a()|    x()|    y()|", "def f():|    a()|    x()|    if p:|        y()|"];
+    check("ap", &versions, None, Some(versions[1]));
+    let lines = versions.map(|it| it.replace('|', "\n"));
+    assert_eq!(undone(&lineage("ap", &lines.each_ref().map(String::as_str)), Some(Choice::Session)).unwrap(), lines[0]);
+}
+
+#[test]
+fn a_rewording_holds_only_its_own_line() {
+    let lineage = lineage("ap", &["a\nb\n", "a\nx()\nlog(teh)\nb\n", "a\nx()\nlog(the)\nb\n"]);
+    assert_eq!(undone(&lineage, Some(Choice::Other)).unwrap(), "a\nlog(the)\nb\n");
+}
+
+#[test]
+fn the_spacing_that_the_sessions_formatter_gave_a_persons_lines_stays_with_them() {
+    let versions = ["def f():|    a('x')|", "def f():|    a('x')|p = 1|", "def f():|    a(\"x\")|||p = 1|"];
+    check("pa", &versions, Some(versions[1]), Some("def f():|    a(\"x\")|"));
 }
 
 #[test]

@@ -119,6 +119,16 @@ impl Chain<'_> {
         }
     }
 
+    /// How many of the changes that have been thrown away `other` has.
+    pub fn count_kept_in(&self, selection: Selection<'_>, other: &Node) -> Result<usize> {
+        if let Some(lineage) = self.lineage()? {
+            return Ok(self.with_part(selection, |part| lineage.count_kept_in(part, other.bytes())));
+        }
+        let last =
+            (1..self.versions.len()).rfind(|at| self.takes(selection, *at)).map(|at| self.load(at)).transpose()?;
+        Ok(usize::from(last.is_some_and(|last| last.content() == other.content())))
+    }
+
     /// How many of the changed lines someone else has thrown away. What has no lines counts as one.
     pub fn count_discarded(&self, selection: Selection<'_>) -> Result<usize> {
         if self.is_undisturbed(selection) {

@@ -5,7 +5,7 @@ mod renames;
 use std::cell::OnceCell;
 
 use bstr::ByteSlice;
-use redraft_store::{Blob, ErrorKind, Layout, Node, Oid, Reader, RepoPath, Staged, Step};
+use redraft_store::{Blob, ErrorKind, Layout, Node, Oid, Reader, RepoPath, Staged, Stashed, Step};
 
 use crate::{
     base::Result,
@@ -22,7 +22,7 @@ pub(crate) struct Survey<'a> {
     stored: &'a StoredSession,
     /// The work tree whose files end the chains, if any does.
     pub tree: Option<Layout>,
-    stash: OnceCell<Vec<Oid>>,
+    stash: OnceCell<Vec<Stashed>>,
 }
 
 impl<'a> Survey<'a> {
@@ -133,21 +133,31 @@ impl<'a> Survey<'a> {
 
     /// Whether the stash holds some of those changes that are gone from the disk.
     pub fn is_stashed(&self, chain: &Chain<'_>, selection: Selection<'_>) -> Result<bool> {
-        let gone = chain.count_discarded(selection)?;
-        if gone == 0 || self.tree.is_none() {
+        if self.tree.is_none() || chain.count_discarded(selection)? == 0 {
             return Ok(false);
         }
         if self.stash.get().is_none() {
-            let trees = self.loader.reader.git().stashed_trees(self.stored.record.started)?;
+            let trees = self.loader.reader.git().stashed(self.stored.record.started)?;
             self.stash.get_or_init(|| trees);
         }
-        for tree in self.stash.get().into_iter().flatten() {
-            let (entry, mut popped) = (self.entry(*tree, chain.path())?, chain.clone());
-            if entry.content().is_some() {
-                popped.end_with(chain.path(), chain.checked_out(chain.path(), &entry)?);
-                if popped.count_discarded(selection)? < gone {
-                    return Ok(true);
-                }
+        let path = chain.path();
+        let kept = |entry: Blob| chain.count_kept_in(selection, &chain.checked_out(path, &entry)?);
+        for Stashed { before, tracked, untracked } in self.stash.get().into_iter().flatten() {
+            let mut entry = Some(self.entry(*untracked, path)?)
+                .filter(|it| !it.is_absent())
+                .map_or_else(|| self.entry(*tracked, path), Ok)?;
+            if entry.is_absent() {
+                let later = chain
+                    .versions
+                    .iter()
+                    .map(|version| self.entry(*tracked, &version.path))
+                    .find(|it| !it.as_ref().is_ok_and(Blob::is_absent));
+                let renamed =
+                    || self.renamed_in(*tracked, path)?.map_or(Ok(Blob::Absent), |name| self.entry(*tracked, &name));
+                entry = later.unwrap_or_else(renamed)?;
+            }
+            if kept(entry)? > kept(self.entry(*before, path)?)? {
+                return Ok(true);
             }
         }
         Ok(false)

@@ -1,7 +1,8 @@
 //! Finds files that were moved in a way that no step shows as a move.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use bstr::ByteSlice;
 use redraft_store::{Node, Oid, RepoPath, State};
 
 use super::Survey;
@@ -21,6 +22,16 @@ type End = Option<(RepoPath, Node)>;
 
 fn file_name(path: &RepoPath) -> Option<&[u8]> {
     path.bytes().rsplit(|byte| *byte == b'/').next()
+}
+
+/// Whether next to nothing is left of `old`, so that a new file may only have taken its name.
+fn is_another_file(old: &Node, now: &Node) -> bool {
+    let telling = |node: &'_ Node| -> Vec<Vec<u8>> {
+        let words = node.bytes().lines().map(|line| line.iter().copied().filter(u8::is_ascii_alphanumeric).collect());
+        words.filter(|words: &Vec<u8>| !words.is_empty()).collect()
+    };
+    let (old, now) = (telling(old), telling(now).into_iter().collect::<HashSet<_>>());
+    old.len() > 2 && 10 * old.iter().filter(|line| now.contains(*line)).count() < old.len()
 }
 
 impl<'a> Survey<'a> {
@@ -71,8 +82,12 @@ impl<'a> Survey<'a> {
             let is_read = self.tree.is_some() && trail.is_last && wanted(trail);
             let end = is_read.then(|| read(path)).transpose()?;
             let last = trail.links.iter().rfind(|link| link.step.is_own() || link.after.content().is_some());
-            if let Some(last) = last.filter(|last| end == Some(Node::Absent) && matches!(last.after, Node::File(..))) {
-                missing.push((index, self.loader.load(last.path, last.after)?));
+            if let Some((last, now)) = last.filter(|last| matches!(last.after, Node::File(..))).zip(end.as_ref())
+                && (now.is_absent() || matches!(now, Node::File(..)) && !trail.last().after.describes(now))
+                && let old = self.loader.load(last.path, last.after)?
+                && (now.is_absent() || is_another_file(&old, now))
+            {
+                missing.push((index, old));
             }
             ends.push(end.map(|node| (path.clone(), node)));
         }
@@ -118,6 +133,7 @@ impl<'a> Survey<'a> {
             let node = self.read(&path).unwrap_or_default();
             if let Some(((index, old), shared)) = removed.most_like(&node)
                 && let Some(link) = lost(*index)
+                && *link.path != path
                 && stat.is_touched_since(link.step.time)
                 && (old.bytes().len() >= TELLING_BYTES || file_name(&path) == file_name(link.path))
             {

@@ -171,7 +171,7 @@ fn attempt(call: &Call, reversal: Reversal<'_>, options: &Restore, request: &Req
         (Some(lines), [path]) => {
             subject = format!("Revert lines {}-{} of {}", lines.start(), lines.end(), path.in_commit())
         }
-        _ if had_changes && !draft.files.has_changes() => {
+        _ if had_changes && !draft.files.has_changes() && options.resolutions.0.is_empty() => {
             draft.warnings.push("no file changed: that work was already gone from the disk".into());
         }
         _ => {}
