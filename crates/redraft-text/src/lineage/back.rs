@@ -207,7 +207,7 @@ impl Weave {
         }
         seeds.extend(fates.inside_wraps(&view));
         view.drop_spacing();
-        view.fit(&eras, taken, false);
+        seeds.extend(view.fit(&eras, taken, false).unknown.into_iter().map(|id| vec![id]));
         view.fit_commas();
         view.dispute(seeds, &|id, event| fates.drops(id, event));
         (view, reworded)

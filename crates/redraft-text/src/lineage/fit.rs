@@ -18,25 +18,34 @@ const REACH: usize = 400;
 struct Steps(BTreeMap<(Vec<u8>, Vec<u8>), usize>);
 
 impl Steps {
-    fn convert(&self, step: &[u8]) -> Vec<u8> {
+    /// `None` if the indentation has changed, and nothing shows what became of this sort.
+    fn convert(&self, step: &[u8]) -> Option<Vec<u8>> {
         let usual = |wanted: Option<&[u8]>| {
             let steps = self.0.iter().filter(|((old, _), _)| wanted.is_none_or(|wanted| old == wanted));
             steps.max_by_key(|(_, count)| **count).map(|(pair, _)| pair)
         };
-        let Some((old, new)) = usual(Some(step)).or_else(|| usual(None)) else { return step.into() };
+        let Some((old, new)) = usual(Some(step)).or_else(|| usual(None)) else { return Some(step.into()) };
         let whole = step.chunks(old.len()).take_while(|chunk| chunk == old).count();
         let rest = &step[whole * old.len()..];
         let is_spaces = [old, new, step].concat().iter().all(|byte| *byte == b' ');
-        [new.repeat(whole), if is_spaces { vec![b' '; rest.len() * new.len() / old.len()] } else { rest.into() }]
-            .concat()
+        let rest = if is_spaces { vec![b' '; rest.len() * new.len() / old.len()] } else { rest.into() };
+        (old == new || step.first().is_none_or(|first| old.contains(first))).then(|| [new.repeat(whole), rest].concat())
     }
 }
 
+#[derive(Default)]
+pub(super) struct Fitted {
+    /// The lines that had to change.
+    pub changed: Vec<Id>,
+    /// Those whose indentation cannot be told.
+    pub unknown: Vec<Id>,
+}
+
 impl View<'_> {
-    /// `eras` has, for each line to fit, the version whose style it is in. Gives the lines that had to change.
+    /// `eras` has, for each line to fit, the version whose style it is in.
     ///
     /// The `chosen` events are what the view makes, if it `lands`, and otherwise what it takes back.
-    pub fn fit(&mut self, eras: &HashMap<Id, usize>, chosen: Choose<'_>, lands: bool) -> Vec<Id> {
+    pub fn fit(&mut self, eras: &HashMap<Id, usize>, chosen: Choose<'_>, lands: bool) -> Fitted {
         let (weave, lines, shown) = (self.weave, &self.weave.lines, self.shown());
         let mut reindents = BTreeSet::new();
         for (id, line) in lines.iter().enumerate() {
@@ -48,7 +57,7 @@ impl View<'_> {
         let is_restyled =
             |id: &Id| lines[*id].restylings().next().is_some() || self.result[*id].as_ref() != Some(&lines[*id].text);
         if eras.is_empty() || reindents.is_empty() && !shown.iter().any(is_restyled) {
-            return Vec::new();
+            return Fitted::default();
         }
         let unfitted = self.result.clone();
         // What the view itself does to a line's style is nothing that its neighbours have to follow.
@@ -56,7 +65,7 @@ impl View<'_> {
             let differs = lines[id].restylings().any(|(event, ..)| chosen(id, event) && (event.version > era) == lands);
             unfitted[id].as_ref().filter(|_| differs).unwrap_or_else(|| lines[id].text_in(era))
         };
-        let (mut steps, mut changed) = (HashMap::default(), Vec::new());
+        let (mut steps, mut fitted) = (HashMap::default(), Fitted::default());
         for (at, id) in shown.iter().enumerate() {
             let (Some(&era), Some(text)) = (eras.get(id), &self.result[*id]) else { continue };
             let then_and_now =
@@ -95,17 +104,20 @@ impl View<'_> {
                         }
                         steps
                     });
-                    [now.indent(), &steps.convert(&indent[then.indent().len()..])].concat()
+                    let step = &indent[then.indent().len()..];
+                    let converted = steps.convert(step);
+                    fitted.unknown.extend(converted.is_none().then_some(*id));
+                    [now.indent(), converted.as_deref().unwrap_or(step)].concat()
                 }
                 _ => indent.into(),
             };
-            let fitted = Text::from_parts([&indent, body, ending]);
-            if fitted != *text {
-                changed.push(*id);
-                self.result[*id] = Some(fitted);
+            let new = Text::from_parts([&indent, body, ending]);
+            if new != *text {
+                fitted.changed.push(*id);
+                self.result[*id] = Some(new);
             }
         }
-        changed
+        fitted
     }
 }
 

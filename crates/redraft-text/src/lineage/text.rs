@@ -45,11 +45,6 @@ impl Balance {
     pub fn is_even(self) -> bool {
         self == Self::default()
     }
-
-    /// How many brackets it takes to get from one to the other.
-    pub fn distance(self, other: Self) -> usize {
-        (0..3).map(|sort| self.0[sort].abs_diff(other.0[sort])).sum()
-    }
 }
 
 impl std::iter::Sum for Balance {

@@ -177,6 +177,7 @@ impl<'a> View<'a> {
             };
         }
         let (groups, numbers) = (self.groups(), self.numbers());
+        let unmoved: HashMap<Id, usize> = (self.arrange)(&|_| true).into_iter().zip(0..).collect();
         let (mut members, mut sequence) = (HashMap::<_, Vec<_>>::default(), Vec::new());
         for (id, group) in self.order.iter().filter_map(|id| Some((*id, *groups.get(id)?))) {
             sequence.extend((!members.contains_key(&group)).then_some(group));
@@ -185,8 +186,10 @@ impl<'a> View<'a> {
         let (mut choices, mut conflicts, mut counts) = (HashMap::default(), Vec::new(), HashMap::default());
         for group in sequence {
             let ids = &members[&group];
-            let [session, other] =
-                [&self.result, &self.other].map(|side| join(ids.iter().filter_map(|id| side[*id].as_ref())));
+            let mut as_found = ids.clone();
+            as_found.sort_by_key(|id| unmoved[id]);
+            let session = join(ids.iter().filter_map(|id| self.result[*id].as_ref()));
+            let other = join(as_found.iter().filter_map(|id| self.other[*id].as_ref()));
             let on_disk = ids.iter().filter(|id| self.weave.lines[**id].is_live()).map(|id| numbers[*id]).min();
             let twin = *counts.entry((session.clone(), other.clone())).and_modify(|count| *count += 1).or_insert(0);
             let conflict = Conflict { line: on_disk.unwrap_or(numbers[ids[0]]), session, other, twin };
@@ -196,7 +199,8 @@ impl<'a> View<'a> {
             conflicts.extend(choice.is_none().then_some(conflict));
         }
         let choice = |id: Id| groups.get(&id).map_or(Choice::Session, |group| choices[group]);
-        let mut order = (self.arrange)(&|id| choice(id) == Choice::Other);
+        let heirs = |id: Id| std::iter::successors(Some(id), |id| self.weave.lines[*id].heir.filter(|heir| heir > id));
+        let mut order = (self.arrange)(&|id| heirs(id).any(|id| choice(id) == Choice::Other));
         order.retain(|id| self.shows(*id) || self.other[*id].is_some() && groups.contains_key(id));
         let mut lines = Vec::new();
         for stretch in order.chunk_by(|a, b| groups.get(a) == groups.get(b)) {

@@ -9,6 +9,8 @@ use crate::lineage::text::{Balance, Kind, TELLING_WORDS};
 
 /// The most lines that one statement is taken to have.
 const LINES: usize = 200;
+/// How many lines of closing brackets a statement may end in.
+const CLOSERS: usize = 5;
 /// How many lines that begin alike are tried.
 const TRIES: usize = 8;
 
@@ -55,25 +57,19 @@ impl<'a> Reading<'a> {
         self.unread.pop()
     }
 
-    fn balance(&self) -> Balance {
-        self.side.texts[self.lines.clone()].iter().map(|text| text.balance).sum()
-    }
-
-    /// Takes a neighbouring line of brackets alone, if that brings the balance nearer to `wanted`.
-    fn take_brackets(&mut self, wanted: Balance, only_free: bool) -> bool {
-        let balance = self.balance();
-        let helps = |at: usize| {
-            self.may_take(at)
-                && (self.side.is_free(at) || !only_free)
-                && self.side.texts[at].flow().is_empty()
-                && wanted.distance([balance, self.side.texts[at].balance].into_iter().sum()) < wanted.distance(balance)
+    /// The ways to add neighbouring lines that have no words: the lines then, what they leave open, and a cost.
+    fn extensions(&self) -> Vec<(Range<usize>, (Balance, bool), usize)> {
+        let (texts, Range { start, end }) = (self.side.texts, self.lines.clone());
+        let is_bare = |at: &usize| self.may_take(*at) && texts[*at].flow().is_empty();
+        let after = (end..end + CLOSERS).take_while(is_bare).count();
+        let before = start.checked_sub(1).filter(is_bare).map(|first| first..end);
+        let describe = |lines: Range<usize>| {
+            let quotes = texts[lines.clone()].iter().flat_map(|text| &text.bytes).filter(|byte| b"'\"".contains(byte));
+            let open = (texts[lines.clone()].iter().map(|text| text.balance).sum(), quotes.count() % 2 == 1);
+            let added = lines.clone().filter(|at| !self.lines.contains(at));
+            (lines, open, added.map(|at| if self.side.is_free(at) { 1 } else { 2 * CLOSERS }).sum())
         };
-        match self.lines.start.checked_sub(1) {
-            _ if helps(self.lines.end) => self.lines.end += 1,
-            Some(before) if helps(before) => self.lines.start = before,
-            _ => return false,
-        }
-        true
+        (end..=end + after).map(|end| start..end).chain(before).map(describe).collect()
     }
 
     /// The lines that are paired already, unless one is surely a line outside `other`.
@@ -138,15 +134,11 @@ impl Aligner<'_> {
         (old.lines.len() + new.lines.len() > 2).then(|| ([old.lines.clone(), new.lines.clone()], undone.collect()))
     }
 
-    /// Whether both have as many brackets open, once they have taken the lines of brackets that they need.
+    /// Whether both leave the same brackets and quotes open, once they have taken the wordless lines that they need.
     fn balance(old: &mut Reading<'_>, new: &mut Reading<'_>) -> bool {
-        while old.balance() != new.balance() {
-            let takes =
-                |only_free| new.take_brackets(old.balance(), only_free) || old.take_brackets(new.balance(), only_free);
-            if ![true, false].into_iter().any(takes) {
-                return false;
-            }
-        }
-        true
+        let (olds, news) = (old.extensions(), new.extensions());
+        let pairs = olds.iter().flat_map(|old| news.iter().map(move |new| (old, new)));
+        let best = pairs.filter(|(old, new)| old.1 == new.1).min_by_key(|(old, new)| old.2 + new.2);
+        best.map(|(olds, news)| (old.lines, new.lines) = (olds.0.clone(), news.0.clone())).is_some()
     }
 }

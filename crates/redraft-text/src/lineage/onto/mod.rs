@@ -205,7 +205,8 @@ impl<'a> Landing<'a> {
             let line = &weave.lines[*id];
             line.restylings().any(|(event, ..)| !event.is_own) || line.birth().is_some_and(|birth| !birth.is_own)
         };
-        let fits = !view.fit(&eras, &is_own, true).iter().filter(|id| !self.has[**id]).any(is_formatted);
+        let fitted = view.fit(&eras, &is_own, true);
+        let fits = !fitted.changed.iter().chain(&fitted.unknown).filter(|id| !self.has[**id]).any(is_formatted);
         self.keep_open_end(&mut view);
         view.fit_commas();
         self.find_conflicts(&mut view, reworded);

@@ -92,6 +92,13 @@ fn formatted() {
     }
     let (own, wrapped) = ("fn f(a: A, x: X) {|    y();|}|", "fn f(|    a: A,|    x: X,|) {|    y();|}|");
     check("ap", &["fn f(a: A) {|    y();|}|", own, wrapped], Some("fn f(a: A) {|    y();|}|"), Some(wrapped));
+    for (own, formatted) in
+        [("a|x = f(1, {|    y: 2|})|", "a|x = f(|    1, {y: 2}|)|"), ("a|'''Doc.|'''|", "a|'''Doc.'''|")]
+    {
+        check("ap", &["a|", own, formatted], Some("a|"), Some(formatted));
+    }
+    // Nothing shows what a tab would have become.
+    check("ap", &["a:|\tb|c:|  d|", "a:|  x|c:|  d|", "a:|    x|c:|    d|"], None, Some("a:|  x|c:|  d|"));
     let spaced = "a = 1|||def x():|    y()|||b = 2|";
     check("ap", &["a = 1|b = 2|", "a = 1|def x():|    y()|b = 2|", spaced], Some("a = 1|||b = 2|"), Some(spaced));
 }
