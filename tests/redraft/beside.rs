@@ -146,6 +146,25 @@ fn rustfmt_changes_nobodys_ownership() {
 }
 
 #[test]
+fn undos_and_redos_around_a_persons_edits_still_lead_back_to_the_start() {
+    let repo = edited();
+    let session = repo.session();
+    session
+        .write("a.txt", TEN_LINES.replace("two\n", "again\n").replace("four\n", "").replace("ten\n", "ten\nfour\n"))
+        .unwrap();
+    session.rollback(0, Restore::new()).unwrap();
+    let mut expected = TEN_LINES.to_owned();
+    for (word, is_redo) in
+        [("six", false), ("", true), ("", false), ("seven", false), ("eight", true), ("nine", false), ("", false)]
+    {
+        repo.change("a.txt", word, &word.to_uppercase());
+        expected = expected.replacen(word, &word.to_uppercase(), 1);
+        if is_redo { session.redo(Undo::new()) } else { session.undo(Undo::new()) }.unwrap();
+    }
+    assert_eq!(repo.text("a.txt"), expected);
+}
+
+#[test]
 fn a_comment_stays_on_its_line_through_edits_and_moves() {
     let repo = Repo::new();
     let session = repo.session();

@@ -17,7 +17,7 @@ pub fn text(file: &File) -> String {
 pub fn read_tree(read: impl Fn(&str) -> Option<String>) -> Tree {
     let parse = |content: String| {
         let values: Vec<u32> =
-            content.lines().step_by(2).map(|line| line.trim_matches(['<', '>']).parse().unwrap()).collect();
+            content.lines().step_by(2).map(|line| line.trim_matches(['<', '>']).parse().expect(&content)).collect();
         let file = values.try_into().unwrap();
         assert_eq!(content, text(&file));
         file

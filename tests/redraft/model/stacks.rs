@@ -227,6 +227,7 @@ fn random_work_by_two_sessions_and_a_person_matches_the_model() {
                 _ => world.squash(who),
             };
             world.trace.push(format!("{who} {name}: {:?}", world.disk));
+            println!("{seed}: {}", world.trace.last().unwrap());
             assert_eq!(world.on_disk(), world.disk, "{:#?}", world.trace);
             *counts.entry(name).or_default() += 1;
         }

@@ -70,7 +70,7 @@ impl Weave {
         }
         let Identified { ids, hunks, with_replaced } = self.identify((&old, texts), &alignment, ids, Some(version));
         let balance = texts.iter().map(|text| text.balance).sum();
-        self.versions.push(Version { author, digest, restores, is_formatting: false, balance });
+        self.versions.push(Version { author, digest, restores, is_formatting: false, is_cancelled: false, balance });
         if version == 0 {
             (self.order, self.live) = (ids.clone(), ids);
             return;
@@ -86,6 +86,7 @@ impl Weave {
             hunk.removed.iter().for_each(|id| self.record(*id, What::Removed(index), puts_back));
             hunk.added.iter().for_each(|id| self.record(*id, What::Added(index), puts_back));
             self.hunks.push(hunk);
+            self.note_repeats(index);
         }
         for (id, text) in ids.iter().zip(texts) {
             if self.lines[*id].text != *text {
@@ -107,8 +108,13 @@ impl Weave {
     /// `puts_back` is set where earlier work comes back, as after `git stash pop`.
     fn record(&mut self, id: Id, what: What, puts_back: bool) {
         let (version, line) = (self.last(), &mut self.lines[id]);
-        let mut event =
-            Event { version, credit: version, is_own: self.versions[version].author != Author::Other, what };
+        let mut event = Event {
+            version,
+            credit: version,
+            repeats: None,
+            is_own: self.versions[version].author != Author::Other,
+            what,
+        };
         let is_alike = |other: &&Event| {
             discriminant(&other.what) == discriminant(&event.what) || other.hunk().and(event.hunk()).is_some()
         };
@@ -129,6 +135,21 @@ impl Weave {
             _ => {}
         }
         line.events.push(event);
+    }
+
+    /// Marks the removals that bring back what replaced those lines the last time, or that are credited to that time.
+    fn note_repeats(&mut self, index: usize) {
+        let (hunks, mut brings_back) = (&self.hunks, HashMap::default());
+        let added: HashSet<_> = hunks[index].added.iter().collect();
+        for &id in &hunks[index].removed {
+            let earlier = self.lines[id].turns().nth_back(2).and_then(|it| it.repeats.or(it.hunk()));
+            if let (Some(earlier), Some(event)) = (earlier, self.lines[id].events.last_mut()) {
+                let is_same = *brings_back
+                    .entry(earlier)
+                    .or_insert_with(|| hunks[earlier].added.iter().any(|id| added.contains(id)));
+                event.repeats = (is_same || event.credit != event.version).then_some(earlier);
+            }
+        }
     }
 
     /// Brings the order in line with the version that is being added, while `live` is still the one before.

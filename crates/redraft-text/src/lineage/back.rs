@@ -53,7 +53,10 @@ impl<'a> Fates<'a> {
     }
 
     fn drops(&self, id: Id, event: &Event) -> bool {
-        let is_void = matches!(event.what, What::Removed(hunk) if self.void[hunk] && !self.weave.lines[id].is_live());
+        let line = &self.weave.lines[id];
+        let is_void = matches!(event.what, What::Removed(_))
+            && event.repeats.or(event.hunk()).is_some_and(|hunk| self.void[hunk])
+            && !line.is_live();
         ((self.taken)(id, event) || event.hunk().is_some_and(|hunk| self.dissolved[hunk])) && !is_void
     }
 
@@ -110,7 +113,15 @@ impl<'a> Fates<'a> {
                 displaced: removed.filter(|id| self.is_in(*id, usize::MAX, Some(&hunks))).collect(),
             }
         };
-        found.into_iter().map(describe).collect()
+        let mut found: Vec<_> = found.into_iter().map(describe).collect();
+        for (index, hunk) in weave.hunks.iter().enumerate().filter(|(index, _)| weave.is_chosen(*index, self.taken)) {
+            let is_revived = |id: &Id| weave.lines[*id].turns().count() > usize::from(weave.lines[*id].born != Some(0));
+            let theirs: Vec<_> = weave.usurpers(index).into_iter().filter(is_revived).collect();
+            if !theirs.is_empty() && hunk.removed.iter().any(|id| view.shows(*id) && view.is_changed(*id)) {
+                found.push(Rewording { own: hunk.added.clone(), theirs, displaced: Vec::new() });
+            }
+        }
+        found
     }
 
     /// Others' lines in the midst of a statement that loses the wrapping which they rest on.

@@ -37,7 +37,7 @@ use replay::Replay;
 use target::Target;
 use text::Text;
 use view::{Rendered, join};
-use weave::{Event, Id, Weave};
+use weave::{Event, Id, Weave, What};
 
 use crate::diff;
 
@@ -175,6 +175,12 @@ impl Lineage {
         Some(())
     }
 
+    /// Says that the last version has been taken back, or has taken back an earlier one.
+    pub fn cancel_last(&mut self) {
+        let weaves = std::iter::once(&mut self.weave).chain(&mut self.early);
+        weaves.filter_map(|weave| weave.versions.last_mut()).for_each(|version| version.is_cancelled = true);
+    }
+
     /// Says of a part, whoever made it, that it is the session's work or that it is not.
     pub fn claim(&mut self, part: Part<'_>, is_own: bool) {
         for weave in std::iter::once(&mut self.weave).chain(&mut self.early) {
@@ -193,7 +199,10 @@ impl Lineage {
     }
 
     fn with_part<T>(weave: &Weave, part: Part<'_>, work: impl FnOnce(weave::Choose<'_>) -> T) -> T {
-        let is_meant = |_, event: &Event| event.is_own && (part.versions)(event.credit);
+        // A move and its undo are unwound too, or the lines would seem to have been moved since.
+        let is_unwound =
+            |event: &Event| matches!(event.what, What::Moved(_)) && weave.versions[event.version].is_cancelled;
+        let is_meant = |_, event: &Event| event.is_own && ((part.versions)(event.credit) || is_unwound(event));
         let touched = Self::touched(weave, &is_meant, part);
         work(&|id, event| is_meant(id, event) && touched.as_ref().is_none_or(|touched| touched.contains(&id)))
     }

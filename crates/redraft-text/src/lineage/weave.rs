@@ -29,6 +29,8 @@ pub(super) struct Event {
     pub version: usize,
     /// The version whose work it is: an earlier one, where it only puts that work back.
     pub credit: usize,
+    /// For a removal that only repeats an earlier one, that one's hunk.
+    pub repeats: Option<usize>,
     pub is_own: bool,
     pub what: What,
 }
@@ -85,10 +87,10 @@ impl Line {
         self.events.first().filter(|_| self.born != Some(0))
     }
 
-    /// The event that removed it, and its hunk, if it is gone.
+    /// The event that removed it, if it is gone, and the hunk that first did so.
     pub fn death(&self) -> Option<(&Event, usize)> {
         let last = self.turns().next_back()?;
-        if let What::Removed(hunk) = last.what { Some((last, hunk)) } else { None }
+        if let What::Removed(hunk) = last.what { Some((last, last.repeats.unwrap_or(hunk))) } else { None }
     }
 
     pub fn is_in(&self, version: usize) -> bool {
@@ -143,6 +145,7 @@ pub(super) struct Version {
     pub restores: Option<usize>,
     /// Whether it looks like a formatter's work.
     pub is_formatting: bool,
+    pub is_cancelled: bool,
     pub balance: Balance,
 }
 
@@ -210,7 +213,10 @@ impl Weave {
 
     pub fn is_chosen(&self, hunk: usize, choose: Choose<'_>) -> bool {
         let Hunk { added, removed, .. } = &self.hunks[hunk];
-        added.iter().chain(removed).any(|id| self.event(*id, hunk).is_some_and(|event| choose(*id, event)))
+        added
+            .iter()
+            .chain(removed)
+            .any(|id| self.event(*id, hunk).is_some_and(|event| event.credit == event.version && choose(*id, event)))
     }
 
     /// What `hunk` wrote in place of the lines that it removed.
@@ -246,6 +252,17 @@ impl Weave {
         (found, hunks)
     }
 
+    /// For a hunk that a redo is to take back: the older lines that someone has since put in place of its own.
+    pub fn usurpers(&self, index: usize) -> Vec<Id> {
+        let hunk = &self.hunks[index];
+        let added =
+            hunk.added.iter().filter(|_| self.versions[hunk.version].author == Author::Reversal { is_inside: false });
+        let deaths = added.filter_map(|id| self.lines[*id].death()).filter(|(death, _)| !death.is_own);
+        let deaths: HashSet<_> = deaths.filter_map(|(death, _)| death.hunk()).collect();
+        let is_usurper = |id: &Id| self.lines[*id].is_live() && !self.is_blank(*id) && !hunk.removed.contains(id);
+        deaths.into_iter().flat_map(|death| &self.hunks[death].added).copied().filter(is_usurper).collect()
+    }
+
     /// For each hunk, whether it is chosen but someone has thrown it away, so that what it removed is no longer its doing.
     pub fn void_hunks(&self, choose: Choose<'_>) -> Vec<bool> {
         let mut is_skipped = vec![false; self.versions.len()];
@@ -270,7 +287,16 @@ impl Weave {
                 let death = head.and_then(|head| Some((head, self.lines[head].death()?)));
                 death.is_some_and(|(head, (death, by))| !choose(head, death) && !survives[by])
             };
+            let is_back = || {
+                !replaces
+                    && hunk
+                        .removed
+                        .iter()
+                        .any(|id| self.lines[*id].death().is_some_and(|it| it.0.repeats == Some(index)))
+            };
             void[index] = added.all(is_thrown)
+                && !is_back()
+                && self.usurpers(index).is_empty()
                 && (is_skipped[hunk.version] || replaces && (hunk.relation != Relation::Replaced || lost_its_block()));
         }
         void

@@ -192,6 +192,8 @@ fn thrown_away_and_brought_back() {
     check("aapp", &[base, first, second, base, second], Some(base), Some(second));
     check("aappp", &[base, first, second, base, "p|a|b|c|d|", "p|a|Y|c|"], Some("p|a|b|c|d|"), Some(second));
     check("ap", &[base, "a|X|c|d|Y|", "a|b|c|d|Y|"], Some(base), Some("a|b|c|d|Y|"));
+    let [third, fourth] = ["a|Z|c|d|", "a|W|c|d|"];
+    check("apaauu", &[base, first, "a|p|c|d|", third, fourth, third, fourth], None, Some(fourth));
     // What was undone is the person's when they type it again.
     check("aup", &[base, first, base, first], Some(first), Some(base));
 }

@@ -8,11 +8,7 @@ use crate::{base::Result, history::combine::merge};
 
 impl Chain<'_> {
     fn takes(&self, selection: Selection<'_>, at: usize) -> bool {
-        at > 0 && self.versions[at].is_own() && self.is_meant(selection, at)
-    }
-
-    fn is_meant(&self, selection: Selection<'_>, at: usize) -> bool {
-        self.versions[at].is_cancelled || (selection.steps)(self.versions[at].number)
+        at > 0 && self.versions[at].is_own() && (selection.steps)(self.versions[at].number)
     }
 
     fn first_taken(&self, selection: Selection<'_>) -> Option<usize> {
@@ -21,7 +17,7 @@ impl Chain<'_> {
 
     /// Whether any of its changes may be among those.
     pub fn has_any(&self, selection: Selection<'_>) -> bool {
-        self.versions.iter().any(|it| it.is_own() && (selection.steps)(it.number)) || !self.has_whole_versions()
+        self.first_taken(selection).is_some() || !self.has_whole_versions()
     }
 
     /// What it held before the first of them.
@@ -32,7 +28,8 @@ impl Chain<'_> {
     /// Whether nobody has changed it since the first of them, other than by them.
     pub fn is_undisturbed(&self, selection: Selection<'_>) -> bool {
         let first = self.first_taken(selection).unwrap_or(self.versions.len());
-        self.has_whole_versions() && (first..self.versions.len()).all(|at| self.takes(selection, at))
+        self.has_whole_versions()
+            && (first..self.versions.len()).all(|at| self.takes(selection, at) || self.versions[at].is_cancelled)
     }
 
     /// The name that it has without them.
@@ -42,7 +39,7 @@ impl Chain<'_> {
     }
 
     fn with_part<T>(&self, selection: Selection<'_>, work: impl FnOnce(Part<'_>) -> T) -> T {
-        work(Part { versions: &|at| self.is_meant(selection, at), lines: selection.lines })
+        work(Part { versions: &|at| (selection.steps)(self.versions[at].number), lines: selection.lines })
     }
 
     pub fn take_back(&self, selection: Selection<'_>, decide: Decide<'_>) -> Result<Viewed> {

@@ -30,7 +30,7 @@ pub(crate) struct Version<'a> {
     pub step: Option<&'a Step>,
     /// That step's number, or else the next one's.
     number: u64,
-    /// Whether it is among some versions that an undo has cancelled exactly, so that any view may take them all back.
+    /// Whether it is among some versions that an undo has cancelled exactly.
     is_cancelled: bool,
 }
 
@@ -314,10 +314,13 @@ impl<'a> Chain<'a> {
             return Ok(None);
         }
         let Some(mut lineage) = Lineage::new(self.load(0)?.bytes()) else { return Ok(None) };
-        let mut claims = self.claims.iter().peekable();
+        let (mut claims, cancelled) = (self.claims.iter().peekable(), self.trail.cancelled(self.floor));
         for (at, version) in self.versions.iter().enumerate() {
             if at > 0 && lineage.push(self.load(at)?.bytes(), version.author).is_none() {
                 return Ok(None);
+            }
+            if version.step.is_some_and(|step| cancelled.contains(&step.number)) {
+                lineage.cancel_last();
             }
             while let Some((_, claim, lines)) = claims.next_if(|claim| claim.0 == at) {
                 let is_meant = |at: usize| claim.steps.is_empty() || claim.steps.contains(&self.versions[at].number);
