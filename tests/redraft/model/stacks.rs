@@ -151,7 +151,8 @@ impl World {
             return "rollback in conflict";
         };
         assert!(result.is_ok(), "{result:?}\n{:#?}", self.trace);
-        if tree != self.disk {
+        // One that only removes an empty directory is a step too.
+        if tree != self.disk || result.is_ok_and(|outcome| outcome.step.is_some()) {
             let stacks = &mut self.sessions[who].1;
             let change = Delta { from: std::mem::replace(&mut self.disk, tree.clone()), to: tree };
             stacks.undo.push(Entry { change, standing: std::mem::take(&mut stacks.standing), is_fresh_rollback: true });
@@ -227,7 +228,6 @@ fn random_work_by_two_sessions_and_a_person_matches_the_model() {
                 _ => world.squash(who),
             };
             world.trace.push(format!("{who} {name}: {:?}", world.disk));
-            println!("{seed}: {}", world.trace.last().unwrap());
             assert_eq!(world.on_disk(), world.disk, "{:#?}", world.trace);
             *counts.entry(name).or_default() += 1;
         }
