@@ -61,7 +61,7 @@ impl Weave {
         let mut ids: Vec<_> = alignment.kept.iter().map(|at| at.map(|at| old[at])).collect();
         match restored {
             Some((_, earlier)) => ids = earlier.into_iter().map(Some).collect(),
-            None if author == Author::Edit && self.versions[1..].iter().all(|it| it.author != Author::Other) => {}
+            None if author == Author::Edit && !self.has_others => {}
             None => {
                 let (may_return, is_expected) =
                     (|line: &Line| self.may_revive(author, line), matches!(author, Author::Reversal { .. }));
@@ -76,6 +76,7 @@ impl Weave {
             return;
         }
 
+        self.has_others |= author == Author::Other;
         let mut is_formatting = hunks.iter().any(|hunk| hunk.relation == Relation::Rewrapped)
             || hunks.iter().flat_map(|hunk| hunk.added.iter().chain(&hunk.removed)).all(|id| self.is_blank(*id));
         let revived = || hunks.iter().flat_map(|hunk| &hunk.added).filter(|id| **id < first_new);

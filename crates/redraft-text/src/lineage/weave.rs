@@ -154,6 +154,8 @@ pub(super) struct Weave {
     pub lines: Vec<Line>,
     pub hunks: Vec<Hunk>,
     pub versions: Vec<Version>,
+    /// Whether anyone else has made a version after the first.
+    pub has_others: bool,
     /// All lines, living or not.
     pub order: Vec<Id>,
     /// The last version.
