@@ -22,10 +22,10 @@ struct Fates<'a> {
 }
 
 /// Someone's change to lines that are to be taken back.
-struct Rewording {
+pub(super) struct Rewording {
     /// The lines as they were, and as they are now.
-    own: Vec<Id>,
-    theirs: Vec<Id>,
+    pub own: Vec<Id>,
+    pub theirs: Vec<Id>,
     /// What else their hunks removed.
     displaced: Vec<Id>,
 }
@@ -166,7 +166,7 @@ impl Weave {
 
     /// The last version without the `taken` events. Where those lines have been reworded since, the rewordings go
     /// too. It gives both, for each such place.
-    pub fn without<'a>(&'a self, taken: Choose<'a>) -> (View<'a>, Vec<(Vec<Id>, Vec<Id>)>) {
+    pub fn without<'a>(&'a self, taken: Choose<'a>) -> (View<'a>, Vec<Rewording>) {
         let (fates, moves) = (Fates::new(self, taken), self.unmoved(taken));
         let moved = moves.values().flat_map(HashMap::keys).copied().collect();
         let arrange = move |stays: &dyn Fn(Id) -> bool| {
@@ -214,7 +214,7 @@ impl Weave {
                 .filter(|hunk| !hunk.removed.iter().all(|id| self.is_blank(*id)));
             let beside = hunks.flat_map(|hunk| hunk.added.iter().chain(&hunk.removed));
             seeds.push(beside.filter(|id| view.is_changed(**id)).chain(&theirs).chain(&displaced).copied().collect());
-            reworded.push((own, theirs));
+            reworded.push(Rewording { own, theirs, displaced });
         }
         seeds.extend(fates.inside_wraps(&view));
         view.drop_spacing();

@@ -281,10 +281,10 @@ impl Lineage {
         });
         let live = |id: Id| weave.lines[id].is_live();
         let deaths: HashSet<_> =
-            reworded.iter().flat_map(|it| &it.0).filter_map(|id| Some(weave.lines[*id].death()?.1)).collect();
+            reworded.iter().flat_map(|it| &it.own).filter_map(|id| Some(weave.lines[*id].death()?.1)).collect();
         let (mut theirs, mut hunks) = (HashSet::default(), HashSet::default());
         for (lines, passed) in deaths.into_iter().map(|hunk| weave.successors(hunk, live, &|_, _| true)) {
-            let is_shown = reworded.iter().any(|it| it.1.iter().any(|id| live(*id) && lines.contains(id)));
+            let is_shown = reworded.iter().any(|it| it.theirs.iter().any(|id| live(*id) && lines.contains(id)));
             hunks.extend(passed.into_iter().filter(|_| is_shown));
             theirs.extend(lines.into_iter().filter(|_| is_shown));
         }
