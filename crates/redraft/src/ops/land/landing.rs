@@ -125,7 +125,7 @@ impl<'a> Lander<'a> {
         let (survey, decide) = (self.survey, |clash: &_| self.decisions.decide(chain, clash));
         let committed = survey.entry(survey.head()?, place.from.as_ref().unwrap_or(&place.to))?;
         let is_untracked = chain.is_untracked() && entry.is_absent();
-        if !is_untracked && !(self.options.include_outside && survey.tree.is_some()) {
+        if !(is_untracked || self.options.include_outside && survey.tree.is_some()) {
             return Ok((chain.onto(target, survey.tree.is_some() && committed == *entry, &decide)?, true));
         }
         let ([old, _], now) = (chain.sides(Selection::ALL)?.0, chain.end()?);

@@ -20,6 +20,9 @@ const TELLING_BYTES: usize = 12;
 /// Where a trail's file is now, and what it holds.
 type End = Option<(RepoPath, Node)>;
 
+/// How much of their lines two files share, and whether they have the same name.
+type Likeness = (usize, bool);
+
 fn file_name(path: &RepoPath) -> Option<&[u8]> {
     path.bytes().rsplit(|byte| *byte == b'/').next()
 }
@@ -140,7 +143,7 @@ impl<'a> Survey<'a> {
                 found.entry(*index).or_default().push(((shared, file_name(&path) == file_name(link.path)), path));
             }
         }
-        let best = |(index, mut paths): (usize, Vec<((usize, bool), RepoPath)>)| {
+        let best = |(index, mut paths): (usize, Vec<(Likeness, RepoPath)>)| {
             paths.sort();
             let (score, path) = paths.pop()?;
             paths.last().is_none_or(|next| next.0 < score).then_some((index, path))
