@@ -199,6 +199,16 @@ impl Weave {
         places().min().zip(places().max()).map_or(&[], |(first, last)| &self.order[first..=last])
     }
 
+    /// Each run of blank lines in the last version, with the lines on either side of it.
+    pub fn blank_runs(&self) -> impl Iterator<Item = (&[Id], Vec<Id>)> {
+        let mut end = 0;
+        self.live.chunk_by(|a, b| self.is_blank(*a) == self.is_blank(*b)).filter_map(move |run| {
+            let before = self.live[..end].last();
+            end += run.len();
+            self.is_blank(run[0]).then(|| (run, before.into_iter().chain(self.live.get(end)).copied().collect()))
+        })
+    }
+
     /// Whether it is a blank line that a formatter has added.
     pub fn is_spacing(&self, id: Id) -> bool {
         self.is_blank(id)

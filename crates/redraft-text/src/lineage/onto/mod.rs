@@ -72,17 +72,16 @@ impl<'a> Landing<'a> {
         let void = weave.void_hunks(&is_own);
         let mut landing =
             Self { target, weave, is_as_written, has, is_new, wraps: vec![false; weave.hunks.len()], void };
-        let mut is_pending: Vec<_> = landing.is_new.clone();
         for (index, hunk) in wraps.iter().map(|index| (*index, &weave.hunks[*index])) {
             let is_cut = |id: &Id| landing.has[*id] && lines[*id].events.iter().any(is_edit);
-            let was_edited = weave.span(&places, &hunk.removed).iter().any(|id| is_pending[*id] || is_cut(id));
+            let was_edited = weave.span(&places, &hunk.removed).iter().any(|id| landing.is_new[*id] || is_cut(id));
             let is_wanted = is_edited_later[index] || weave.is_chosen(index, &is_own) || was_edited && !is_as_written;
             let is_possible = hunk.removed.iter().all(|id| landing.has[*id] || landing.is_new[*id])
                 && hunk.added.iter().all(|id| !is_there[*id])
                 && hunk.removed.iter().all(|id| !lines[*id].is_live());
             if is_wanted && is_possible && !landing.void[index] {
                 landing.wraps[index] = true;
-                hunk.added.iter().for_each(|id| (landing.is_new[*id], is_pending[*id]) = (true, true));
+                hunk.added.iter().for_each(|id| landing.is_new[*id] = true);
             }
         }
         landing
@@ -218,12 +217,9 @@ impl<'a> Landing<'a> {
 
     /// Leaves out the blank lines that the session's formatter has put around lines which do not land.
     fn drop_spacing_of_others(&self, view: &mut View<'_>) {
-        let (weave, mut start) = (self.weave, 0_usize);
-        for run in weave.live.chunk_by(|a, b| weave.is_blank(*a) == weave.is_blank(*b)) {
-            let beside =
-                [weave.live.get(start.wrapping_sub(1)), weave.live.get(start + run.len())].into_iter().flatten();
-            start += run.len();
-            if beside.clone().any(|id| !view.shows(*id)) && !beside.clone().any(|id| self.is_new[*id]) {
+        let weave = self.weave;
+        for (run, beside) in weave.blank_runs() {
+            if beside.iter().any(|id| !view.shows(*id)) && !beside.iter().any(|id| self.is_new[*id]) {
                 run.iter()
                     .filter(|id| self.is_new[**id] && weave.is_spacing(**id))
                     .for_each(|id| view.result[*id] = None);
@@ -233,11 +229,9 @@ impl<'a> Landing<'a> {
 
     /// Takes over the blank lines that a formatter has put beside the lines that land.
     fn add_spacing(&self, view: &mut View<'_>, eras: &mut HashMap<Id, usize>) {
-        let (weave, mut start) = (self.weave, 0_usize);
-        for run in weave.live.chunk_by(|a, b| weave.is_blank(*a) == weave.is_blank(*b)) {
-            let beside = [weave.live.get(start.wrapping_sub(1)), weave.live.get(start + run.len())];
-            start += run.len();
-            if beside.into_iter().flatten().any(|id| self.is_new[*id] && !weave.is_blank(*id)) {
+        let weave = self.weave;
+        for (run, beside) in weave.blank_runs() {
+            if beside.iter().any(|id| self.is_new[*id]) {
                 for &id in run.iter().filter(|id| weave.is_spacing(**id) && !self.has[**id] && !weave.writer(**id).1) {
                     view.result[id] = Some(weave.lines[id].text.clone());
                     eras.insert(id, weave.last());

@@ -15,6 +15,10 @@ impl Chain<'_> {
         (1..self.versions.len()).find(|at| self.takes(selection, *at))
     }
 
+    fn last_taken(&self, selection: Selection<'_>) -> Option<usize> {
+        (1..self.versions.len()).rfind(|at| self.takes(selection, *at))
+    }
+
     /// Whether any of its changes may be among those.
     pub fn has_any(&self, selection: Selection<'_>) -> bool {
         self.first_taken(selection).is_some() || !self.has_whole_versions()
@@ -22,7 +26,7 @@ impl Chain<'_> {
 
     /// What it held before the first of them.
     pub fn origin(&self, selection: Selection<'_>) -> Result<Node> {
-        self.load(self.first_taken(selection).map_or(self.versions.len(), |first| first) - 1)
+        self.load(self.first_taken(selection).unwrap_or(self.versions.len()) - 1)
     }
 
     /// Whether nobody has changed it since the first of them, other than by them.
@@ -110,7 +114,7 @@ impl Chain<'_> {
             return Ok(([self.file_without(selection, old), now.map(|_| new.into())], is_altered));
         }
         let back = self.take_back_whole(selection, &|_| None::<Choice>)?;
-        match (1..self.versions.len()).rfind(|at| self.takes(selection, *at)).filter(|_| !back.clashes.is_empty()) {
+        match self.last_taken(selection).filter(|_| !back.clashes.is_empty()) {
             Some(last) => Ok(([self.origin(selection)?, self.load(last)?], true)),
             None => Ok(([back.node, now], false)),
         }
@@ -121,8 +125,7 @@ impl Chain<'_> {
         if let Some(lineage) = self.lineage()? {
             return Ok(self.with_part(selection, |part| lineage.count_kept_in(part, other.bytes())));
         }
-        let last =
-            (1..self.versions.len()).rfind(|at| self.takes(selection, *at)).map(|at| self.load(at)).transpose()?;
+        let last = self.last_taken(selection).map(|at| self.load(at)).transpose()?;
         Ok(usize::from(last.is_some_and(|last| last.content() == other.content())))
     }
 
@@ -135,8 +138,7 @@ impl Chain<'_> {
             return Ok(self.with_part(selection, |part| lineage.count_discarded(part)));
         }
         let (now, origin) = (self.end()?, self.origin(selection)?);
-        let last =
-            (1..self.versions.len()).rfind(|at| self.takes(selection, *at)).map(|at| self.load(at)).transpose()?;
+        let last = self.last_taken(selection).map(|at| self.load(at)).transpose()?;
         let is_gone = now.is_absent() || now.content() == origin.content() || now.content() == self.load(0)?.content();
         Ok(usize::from(is_gone && last.is_some_and(|last| last.content() != now.content() && last != origin)))
     }

@@ -26,7 +26,7 @@ pub(super) fn set(
     line: usize,
 ) -> Result<Option<Anchor>> {
     let Some(chain) = chain_of(survey, steps, path, shown)? else {
-        let base = survey.loader.load(path, &survey.entry(survey.base()?, path)?.into())?;
+        let base = survey.base_version(path)?;
         return Ok((base.content() == shown.content()).then_some(Anchor { step: 0, line }));
     };
     let recorded =
@@ -66,7 +66,7 @@ pub(super) fn follow(
     }
     // No step has touched these files, but a person may have.
     for (anchor, path, line) in left.into_iter().filter(|place| place.0.step == 0) {
-        let (base, now) = (survey.loader.load(path, &survey.entry(survey.base()?, path)?.into())?, survey.read(path)?);
+        let (base, now) = (survey.base_version(path)?, survey.read(path)?);
         let followed = redraft_text::lineage::Lineage::new(base.bytes()).and_then(|mut lineage| {
             let id = lineage.line(anchor.line).filter(|_| now.content().is_some())?;
             lineage.push(now.bytes(), redraft_text::lineage::Author::Other).map(|()| lineage.number_of(id))

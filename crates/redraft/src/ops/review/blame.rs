@@ -62,7 +62,7 @@ pub(crate) fn blame(call: &Call, path: &Path) -> Result<Vec<BlameLine>> {
                 .collect()
         }
         None => {
-            let base = survey.loader.load(&path, &survey.entry(survey.base()?, &path)?.into())?;
+            let base = survey.base_version(&path)?;
             let traced = Lineage::new(base.bytes())
                 .and_then(|mut it| it.push(node.bytes(), Author::Other).map(|()| it.writers()));
             let writers =

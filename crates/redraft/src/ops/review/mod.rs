@@ -72,7 +72,7 @@ fn shown(reader: &Reader<'_>, stored: &StoredSession, steps: &[Step], draft: &Dr
             match chains.iter().rfind(|chain| chain.path() == path) {
                 Some(chain) => replayed(chain).map(|[_, new]| new)?,
                 None if chains.iter().any(|chain| *chain.versions[0].path == *path) => Node::Absent,
-                None => survey.loader.load(path, &survey.entry(survey.base()?, path)?.into())?,
+                None => survey.base_version(path)?,
             }
         }
     };

@@ -55,6 +55,11 @@ impl<'a> Survey<'a> {
         Ok(self.loader.reader.git().entry(tree, path)?.normalized())
     }
 
+    /// What the base has at `path`, as a checkout would write it.
+    pub fn base_version(&self, path: &RepoPath) -> Result<Node> {
+        self.loader.load(path, &self.entry(self.base()?, path)?.into())
+    }
+
     /// What is at `path` on disk. A file that cannot be read as the session's passes for a directory.
     pub fn read(&self, path: &RepoPath) -> Result<Node> {
         let (reader, limits) = (self.loader.reader, self.gate.limits());

@@ -93,11 +93,10 @@ impl Restoring<'_> {
         if chain.is_undisturbed(self.selection) {
             return Ok(has_markers(&back.node));
         }
-        let base = survey.loader.load(chain.path(), &survey.entry(survey.base()?, chain.path())?.into())?;
         Ok(!back.clashes.is_empty()
             || !self.options.resolutions.0.is_empty()
             || chain.count_discarded(self.selection)? > 0
-            || base.content() == chain.end()?.content()
+            || survey.base_version(chain.path())?.content() == chain.end()?.content()
             || has_markers(&back.node))
     }
 
