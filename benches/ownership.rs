@@ -1,6 +1,6 @@
 //! What undo, blame and a rollback cost as a session and a file grow.
 //!
-//! `--memory` prints each one's peak of allocated bytes instead.
+//! `--memory` compares peaks of allocated bytes instead of times.
 
 use std::{fs, process::Command, time::Instant};
 
@@ -9,6 +9,7 @@ use redraft::{Durability, Options, Restore, Session, Undo, unstable};
 use tempfile::TempDir;
 
 const FILE: &str = "edited.txt";
+const GROWTH: u32 = 10;
 
 #[global_allocator]
 static MEMORY: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
@@ -50,29 +51,51 @@ fn undo(criterion: &mut Criterion, steps: usize, dir: &TempDir) {
     }
 }
 
+/// Times `large`, and gives its median ratio to `small`. They take turns, so that an uneven machine slows both alike.
+fn time_ratio(criterion: &mut Criterion, name: &str, [small, large]: [&dyn Fn(); 2]) -> Option<f64> {
+    let mut ratios = Vec::new();
+    let mut round = || {
+        let start = Instant::now();
+        (0..GROWTH).for_each(|_| small());
+        let all_small = start.elapsed();
+        large();
+        let one_large = start.elapsed() - all_small;
+        ratios.push(one_large.div_duration_f64(all_small / GROWTH));
+        one_large
+    };
+    criterion.bench_function(name, |it| it.iter_custom(|rounds| (0..rounds).map(|_| round()).sum()));
+    ratios.sort_by(f64::total_cmp);
+    ratios.get(ratios.len() / 2).copied()
+}
+
+fn peak(work: &dyn Fn()) -> f64 {
+    MEMORY.reset_peak_usage();
+    let before = MEMORY.current_usage();
+    work();
+    (MEMORY.peak_usage() - before) as f64
+}
+
 fn main() {
     let is_memory = std::env::args().any(|word| word == "--memory");
     let mut criterion =
         if is_memory { Criterion::default() } else { Criterion::default().sample_size(10).configure_from_args() };
-    let sizes = [(10_000, 10), (100_000, 10), (200, 1000), (200, 10_000)];
-    for ((lines, steps), is_monotonous) in [false, true].into_iter().flat_map(|same| sizes.map(|size| (size, same))) {
-        let (dir, session) = worked_in(lines, steps, is_monotonous);
-        let blame = || drop(unstable::blame(&session, FILE).unwrap());
-        let rollback = || drop(session.with_dry_run().rollback(0, Restore::new()).unwrap());
-        for (name, work) in [("blame", &blame as &dyn Fn()), ("rollback", &rollback)] {
-            let name = format!("{name}, {lines} {}lines, {steps} steps", if is_monotonous { "equal " } else { "" });
-            if is_memory {
-                MEMORY.reset_peak_usage();
-                let before = MEMORY.current_usage();
-                work();
-                println!("{name}: {} kB", (MEMORY.peak_usage() - before) / 1000);
-            } else {
-                criterion.bench_function(&name, |bencher| bencher.iter(work));
-            }
+    let blame: fn(&Session) = |session| drop(unstable::blame(session, FILE).unwrap());
+    let rollback: fn(&Session) = |session| drop(session.with_dry_run().rollback(0, Restore::new()).unwrap());
+    let pairs = [("lines", [(10_000, 10), (100_000, 10)]), ("steps", [(200, 1000), (200, 10_000)])];
+    for (is_monotonous, (grown, sizes)) in [false, true].into_iter().flat_map(|same| pairs.map(|pair| (same, pair))) {
+        let [small, large] = sizes.map(|(lines, steps)| worked_in(lines, steps, is_monotonous));
+        for (name, work) in [("blame", blame), ("rollback", rollback)] {
+            let name = format!("{name}, ten times the {grown}{}", if is_monotonous { ", equal lines" } else { "" });
+            let (small, large) = (|| work(&small.1), || work(&large.1));
+            let ratio = match is_memory {
+                true => Some(peak(&large) / peak(&small)),
+                false => time_ratio(&mut criterion, &name, [&small, &large]),
+            };
+            ratio.into_iter().for_each(|ratio| println!("{name}: ratio {ratio:.1}"));
         }
-        if steps == 10_000 && !is_monotonous && !is_memory {
-            undo(&mut criterion, 10, &worked_in(lines, 10, false).0);
-            undo(&mut criterion, steps, &dir);
+        if grown == "steps" && !is_monotonous && !is_memory {
+            undo(&mut criterion, 10, &worked_in(200, 10, false).0);
+            undo(&mut criterion, 10_000, &large.0);
         }
     }
     criterion.final_summary();

@@ -32,6 +32,14 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert_eq!(own.take_back(ALL, &|_| None).unwrap().bytes, base);
         assert_eq!(own.onto(base, true, &|_| None).unwrap().bytes, ours);
     }
+    if let Some(merged) = lineage::merge(base, ours, theirs).filter(|_| input.is_ascii() && !input.contains(&b'\r')) {
+        // A formatter's changes to quotes, commas and spacing are no additions, so only whole names are compared.
+        let names = |bytes: &[u8]| -> HashSet<Vec<u8>> {
+            bytes.split(|byte| !byte.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).map(Into::into).collect()
+        };
+        let added = &(&names(ours) | &names(theirs)) - &names(base);
+        assert!(added.is_subset(&names(&merged)));
+    }
     let mut both = own.clone();
     let Some(()) = both.push(theirs, Author::Other) else { return };
     assert_eq!(both.writers().len(), lineage::lines(theirs).len());

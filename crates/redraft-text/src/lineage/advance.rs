@@ -9,13 +9,14 @@ use super::{
     align::{Alignment, Relation, Slide, align},
     identify::{Identified, Revival},
     order::weave_in,
-    text::Text,
+    stretch::Stretch,
+    text::{Balance, Text},
     weave::{Event, Id, Line, Version, Weave, What},
 };
 
 /// A version that has been aligned, and is yet to be added.
 pub(super) struct Next<'a> {
-    texts: &'a [Text],
+    stretch: &'a Stretch,
     author: Author,
     digest: u64,
     /// An earlier version with the same text, and its lines.
@@ -24,20 +25,25 @@ pub(super) struct Next<'a> {
 }
 
 impl Weave {
-    pub fn prepare<'a>(&self, texts: &'a [Text], digest: u64, author: Author, slide: Slide) -> Next<'a> {
+    pub fn prepare<'a>(&self, stretch: &'a Stretch, digest: u64, author: Author, slide: Slide) -> Next<'a> {
+        let (old, texts) = (&self.live[stretch.replaces.clone()], &stretch.texts);
         let restored = self.restored(texts, digest, author);
         let known = restored.as_ref().map(|(_, ids)| {
             let places: HashMap<_, _> = self.live.iter().enumerate().map(|(at, id)| (*id, at)).collect();
             ids.iter().map(|id| places.get(id).copied()).collect::<Vec<_>>()
         });
-        let alignment = align(&self.texts_in(&self.live, usize::MAX), texts, known.as_deref(), slide);
-        Next { texts, author, digest, restored, alignment }
+        let alignment = align(&self.texts_in(old, usize::MAX), texts, known.as_deref(), slide);
+        Next { stretch, author, digest, restored, alignment }
+    }
+
+    /// The latest version with this digest, if `author` can bring one back. It is then compared whole.
+    pub fn twin(&self, digest: u64, author: Author) -> Option<usize> {
+        (author != Author::Edit).then(|| self.versions.iter().rposition(|version| version.digest == digest))?
     }
 
     fn restored(&self, texts: &[Text], digest: u64, author: Author) -> Option<(usize, Vec<Id>)> {
         // An empty file has no lines to bring back.
-        let versions = Some(self.versions.iter()).filter(|_| author != Author::Edit && !texts.is_empty())?;
-        let version = versions.enumerate().rfind(|(_, version)| version.digest == digest)?.0;
+        let version = self.twin(digest, author).filter(|_| !texts.is_empty())?;
         let ids = self.lines_in(version);
         let may_be_there = |id: &Id| self.lines[*id].is_live() || self.may_revive(author, &self.lines[*id]);
         (self.texts_in(&ids, version) == texts && ids.iter().all(may_be_there)).then_some((version, ids))
@@ -55,8 +61,10 @@ impl Weave {
         }
     }
 
-    pub fn advance(&mut self, Next { texts, author, digest, restored, alignment }: Next<'_>) {
-        let (version, first_new, old) = (self.versions.len(), self.lines.len(), self.live.clone());
+    pub fn advance(&mut self, Next { stretch, author, digest, restored, alignment }: Next<'_>) {
+        let Stretch { replaces, texts } = stretch;
+        let (version, first_new, old) = (self.versions.len(), self.lines.len(), self.live[replaces.clone()].to_vec());
+        let lost: Balance = old.iter().map(|id| self.lines[*id].text.balance).sum();
         let restores = restored.as_ref().map(|found| found.0);
         let mut ids: Vec<_> = alignment.kept.iter().map(|at| at.map(|at| old[at])).collect();
         match restored {
@@ -69,7 +77,8 @@ impl Weave {
             }
         }
         let Identified { ids, hunks, with_replaced } = self.identify((&old, texts), &alignment, ids, Some(version));
-        let balance = texts.iter().map(|text| text.balance).sum();
+        let rest = self.versions.last().map(|last| last.balance.less(lost));
+        let balance = texts.iter().map(|text| text.balance).chain(rest).sum();
         self.versions.push(Version { author, digest, restores, is_formatting: false, is_cancelled: false, balance });
         if version == 0 {
             (self.order, self.live) = (ids.clone(), ids);
@@ -102,8 +111,9 @@ impl Weave {
             let placed: HashSet<_> = with_replaced.iter().collect();
             movers.retain(|id| placed.contains(id));
         }
-        self.reorder(&with_replaced, &movers, revives);
-        self.live = ids;
+        let fixed = [&self.live[..replaces.start], &with_replaced, &self.live[replaces.end..]].concat();
+        self.reorder(&fixed, &movers, revives);
+        self.live.splice(replaces.clone(), ids);
     }
 
     /// `puts_back` is set where earlier work comes back, as after `git stash pop`.

@@ -40,6 +40,7 @@ impl Weave {
         version: Option<usize>,
     ) -> Identified {
         let first_new = self.lines.len();
+        self.lines.reserve(ids.iter().filter(|id| id.is_none()).count());
         for (id, text) in ids.iter_mut().zip(texts).filter(|(id, _)| id.is_none()) {
             *id = Some(self.lines.len());
             self.lines.push(Line::new(self.lines.len(), text.clone(), version));

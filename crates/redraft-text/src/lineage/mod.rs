@@ -17,6 +17,7 @@ mod order;
 mod outline;
 mod replay;
 mod soundness;
+mod stretch;
 mod target;
 mod text;
 mod tokens;
@@ -28,7 +29,7 @@ use std::{
     ops::RangeInclusive,
 };
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use align::Slide;
 use form::Form;
@@ -39,7 +40,6 @@ use text::Text;
 use view::{Rendered, join};
 use weave::{Event, Id, Weave, What};
 
-use crate::diff;
 
 /// Who made a version, which decides whose its changes are and which lines it can bring back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -117,6 +117,8 @@ pub struct Lineage {
     /// The same with uncertain hunks at their other extreme, once there has been one.
     early: Option<Weave>,
     forms: Vec<Form>,
+    /// The last version's text.
+    body: Vec<u8>,
 }
 
 fn digest(body: &[u8]) -> u64 {
@@ -138,22 +140,12 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
 impl Lineage {
     /// Starts with a version that is nobody's work.
     pub fn new(first: &[u8]) -> Option<Self> {
-        let mut lineage = Self { weave: Weave::default(), early: None, forms: Vec::new() };
+        let mut lineage = Self { weave: Weave::default(), early: None, forms: Vec::new(), body: Vec::new() };
         lineage.push(first, Author::Other).map(|()| lineage)
     }
 
-    /// Most lines are as in the last version, and need not be read again.
     fn texts(&self, body: &[u8]) -> Vec<Text> {
-        let (lines, known) = (diff::lines(body), self.weave.texts_in(&self.weave.live, usize::MAX));
-        let is_same = |(line, text): &(&&[u8], &Text)| ***line == *text.bytes;
-        let start = lines.iter().zip(&known).take_while(is_same).count();
-        let end = lines[start..].iter().rev().zip(known[start..].iter().rev()).take_while(is_same).count();
-        let mut middle: HashMap<&[u8], Text> =
-            known[start..known.len() - end].iter().map(|it| (&*it.bytes, it.clone())).collect();
-        let new = lines[start..lines.len() - end]
-            .iter()
-            .map(|line| middle.entry(line).or_insert_with(|| Text::new(line)).clone());
-        known[..start].iter().cloned().chain(new).chain(known[known.len() - end..].iter().cloned()).collect()
+        self.weave.stretch_between(0, 0, body).texts
     }
 
     /// Adds the next version.
@@ -165,13 +157,18 @@ impl Lineage {
             self.forms.iter_mut().for_each(|earlier| *earlier = earlier.or(form));
         }
         self.forms.push(if bytes.is_empty() { last.or(form) } else { form.or(last) });
-        let (texts, digest) = (self.texts(&body), digest(&body));
-        let next = self.weave.prepare(&texts, digest, author, Slide::Late);
+        let digest = digest(&body);
+        let stretch = match self.weave.twin(digest, author) {
+            Some(_) => self.weave.stretch_between(0, 0, &body),
+            None => self.weave.stretch(&self.body, &body),
+        };
+        (*body).clone_into(&mut self.body);
+        let next = self.weave.prepare(&stretch, digest, author, Slide::Late);
         if next.alignment.is_uncertain && self.early.is_none() {
             self.early = Some(self.weave.clone());
         }
         self.weave.advance(next);
-        self.early.iter_mut().for_each(|early| early.advance(early.prepare(&texts, digest, author, Slide::Early)));
+        self.early.iter_mut().for_each(|early| early.advance(early.prepare(&stretch, digest, author, Slide::Early)));
         Some(())
     }
 

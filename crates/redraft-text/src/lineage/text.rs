@@ -42,6 +42,10 @@ impl Balance {
         Self([b"()", b"[]", b"{}"].map(|pair| isize::from(*token == pair[..1]) - isize::from(*token == pair[1..])))
     }
 
+    pub fn less(self, other: Self) -> Self {
+        Self([0, 1, 2].map(|sort| self.0[sort] - other.0[sort]))
+    }
+
     pub fn is_even(self) -> bool {
         self == Self::default()
     }

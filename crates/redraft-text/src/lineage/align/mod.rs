@@ -103,13 +103,17 @@ pub(super) fn align(old: &[Text], new: &[Text], known: Option<&[Option<usize>]>,
     Alignment { kept, is_moved, window: start..new.len() - end, ..inner }
 }
 
-/// How many lines at the start and at the end are whole top-level blocks that lie far from any change.
 fn untouched(old: &[Text], new: &[Text]) -> (usize, usize) {
     let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
     let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();
-    let is_cut = |at: &usize| new[*at].width == 0 && new[*at].kind == Kind::Plain && new[at - 1].kind != Kind::Leader;
+    far_blocks(start, end, new.len(), |at| &new[at])
+}
+
+/// How many of the unchanged lines at the `start` and at the `end` are whole top-level blocks that lie far from any change.
+pub(super) fn far_blocks<'a>(start: usize, end: usize, count: usize, line: impl Fn(usize) -> &'a Text) -> (usize, usize) {
+    let is_cut = |at: &usize| line(*at).width == 0 && line(*at).kind == Kind::Plain && line(at - 1).kind != Kind::Leader;
     let first = (1..start.saturating_sub(MARGIN)).rfind(is_cut).unwrap_or(0);
-    (first, (new.len() - end + MARGIN..new.len()).find(is_cut).map_or(0, |at| new.len() - at))
+    (first, (count - end + MARGIN..count).find(is_cut).map_or(0, |at| count - at))
 }
 
 fn align_whole(old: &[Text], new: &[Text], known: Option<&[Option<usize>]>, slide: Slide) -> Alignment {
