@@ -61,6 +61,22 @@ fn no_layer_imports_from_above() {
 }
 
 #[test]
+fn content_goes_to_git_a_reader_or_a_provider_only_by_way_of_the_judge() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/redraft/src");
+    let users = |call: &str| {
+        let found = std::process::Command::new("grep").current_dir(&source).args(["-rlF", call, "."]).output().unwrap();
+        let mut files: Vec<_> = String::from_utf8(found.stdout).unwrap().lines().map(String::from).collect();
+        files.sort();
+        files
+    };
+    assert_eq!(users(".write_blob("), ["./plan/privacy/judged.rs"]);
+    // An embedding program's own rules see everything.
+    assert_eq!(users(".open_diff("), ["./plan/privacy/judged.rs", "./plan/rules.rs"]);
+    assert_eq!(users("= MergeRequest {"), ["./ops/lazy/merge.rs"]);
+    assert_eq!(users("Cleared::restaged("), ["./ops/land/checkout.rs"]);
+}
+
+#[test]
 fn every_way_to_write_an_import_is_seen() {
     let source = "use crate::{\n base::{Call, Code},\n Session,\n};\n// crate::comment\nuse super::super::ops::x;\nuse super::near;\nlet _ = crate::api::y();";
     assert_eq!(imports(source, 2), ["base", "Session", "ops", "api"]);

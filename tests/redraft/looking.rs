@@ -109,7 +109,7 @@ fn a_writer_does_not_wait_for_a_reader() {
         steps.push((step.number, repo.session().create("b", "").unwrap().step));
         repo.workspace().gc(Gc::new()).unwrap();
     };
-    unstable::review::visit_steps(&repo.session(), write).unwrap();
+    unstable::review::export(&repo.session(), write).unwrap();
     assert_eq!(steps, [(1, Some(2))]);
 }
 

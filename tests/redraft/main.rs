@@ -27,6 +27,7 @@ mod parts;
 mod patches;
 mod policy;
 mod preview;
+mod privacy;
 mod public_api;
 mod races;
 mod records;

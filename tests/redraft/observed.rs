@@ -46,10 +46,9 @@ fn undo_brings_back_all_that_a_command_destroyed() {
         );
         let after = repo.files();
         let steps = repo.session().log().unwrap();
-        assert_eq!(
-            steps.iter().map(|step| (step.own, step.observed)).collect::<Vec<_>>(),
-            [(false, false), (true, true)]
-        );
+        let (last, found) = steps.split_last().unwrap();
+        assert!(last.own && last.observed && !found.is_empty() && found.iter().all(|step| !step.own));
+        assert!(!repo.git_holds("only copy"));
         assert!(observed.outcome.warnings.is_empty() && !repo.git_holds(&token()) && !repo.git_holds("rm -rf"));
         undo(&repo);
         assert_eq!(repo.files(), before);
@@ -103,7 +102,8 @@ fn what_a_scan_skips_is_reported_and_never_taken_for_a_change() {
 fn a_denied_change_is_flagged_blocks_the_squash_and_can_be_undone() {
     for (script, rule) in [
         ("echo x > a.lock", "paths.deny"),
-        ("echo > redraft.toml; echo x > a.lock", "protected"),
+        ("echo > redraft.toml", "protected"),
+        ("echo > redraft.toml; echo x > a.lock", "paths.deny"),
         ("echo A=1 > .env", "secret"),
     ] {
         let repo = Repo::with(&[("redraft.toml", "paths.deny = ['*.lock']\n")]);

@@ -34,7 +34,7 @@ fn each_default_rule_refuses_and_names_itself() {
     assert_eq!(refusal(session.write("key.py", token())), (Code::ApprovalRequired, "credential".into()));
     assert_eq!(refusal(session.transaction().delete_all(".")), (Code::Protected, "protected".into()));
     assert_eq!(repo.state(), before);
-    for lookalike in [".envrc", "my_node_modules/x", ".github/x", ".gitignore"] {
+    for lookalike in [".environment", "my_node_modules/x", ".github/x", ".gitignore"] {
         assert!(session.write(lookalike, "#").unwrap().step.is_some());
     }
 }

@@ -36,7 +36,12 @@ impl Mcp {
         let session = context.session()?;
         let toolbox = self.tools.open(&session).with_pages(pages::on_demand(&session));
         let limit = input::request_bytes(&session)?;
-        let server = Server::new(toolbox, sessions(context, session), limit);
+        let server = Server::new(
+            toolbox,
+            context.global.session.clone().filter(|name| !name.is_empty()),
+            sessions(context, session),
+            limit,
+        );
         let Some(address) = self.http else { return server.serve_stdio() };
 
         let given = std::env::var_os(TOKEN).filter(|token| !token.is_empty());

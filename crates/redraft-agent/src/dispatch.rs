@@ -10,7 +10,7 @@ use redraft::{
 use serde_json::{Value, json};
 
 use crate::{
-    ApprovalRequest, Call, Decision, Risk, Toolbox,
+    ApprovalRequest, Call, Decision, Risk, ToolSet, Toolbox,
     hints::for_model,
     toolbox::Approver,
     tools::{Context, Wording},
@@ -34,6 +34,7 @@ impl Toolbox {
             described.to_string()
         });
         let session = if self.is_direct { session } else { unstable::for_tools(&session) };
+        let session = if self.set == ToolSet::Kedi { unstable::guarding_templates(&session) } else { session };
         let (first, kept) = unstable::kept_output(&session)?.unzip();
         if let Some(outputs) = kept.flatten().and_then(|kept| serde_json::from_str(&kept).ok()) {
             return Ok((outputs, first));

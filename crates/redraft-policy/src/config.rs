@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use crate::globs::Globs;
+use crate::{content::ContentRule, globs::Globs};
 
 const MIB: u64 = 1 << 20;
 
@@ -13,6 +13,7 @@ pub struct Policy {
     /// Which changes need approval.
     pub approval: Approval,
     pub(crate) paths: Paths,
+    pub(crate) content: Vec<ContentRule>,
     /// Sizes past which a request is refused.
     pub limits: Limits,
     /// How long history is kept.
@@ -39,6 +40,7 @@ pub(crate) struct Paths {
     pub allow: Globs,
     pub ask: Globs,
     pub deny: Globs,
+    pub secret: Globs,
     pub not_secret: Globs,
 }
 
@@ -75,13 +77,40 @@ impl Default for Limits {
     }
 }
 
+impl Limits {
+    /// The lower of each.
+    #[must_use]
+    pub fn min(self, other: Self) -> Self {
+        Self {
+            file_bytes: self.file_bytes.min(other.file_bytes),
+            change_bytes: self.change_bytes.min(other.change_bytes),
+            change_files: self.change_files.min(other.change_files),
+            read_bytes: self.read_bytes.min(other.read_bytes),
+        }
+    }
+}
+
 impl Policy {
-    /// Reads a `redraft.toml`. The error says where it is wrong.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        toml::from_str(text).map_err(|error| {
-            let line =
-                error.span().map_or(0, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
-            format!("line {}: {}", line + 1, error.message())
-        })
+    /// Reads the `redraft.toml` of the absolute path `folder`. The error says where it is wrong.
+    pub fn parse(text: &[u8], folder: &str) -> Result<Self, String> {
+        let at = |place: usize, cause: &str| {
+            format!("line {}: {cause}", 1 + text.iter().take(place).filter(|byte| **byte == b'\n').count())
+        };
+        let text = str::from_utf8(text).map_err(|error| at(error.valid_up_to(), "its encoding is not UTF-8"))?;
+        let policy: Self =
+            toml::from_str(text).map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
+        let Paths { allow, ask, deny, secret, not_secret } = &policy.paths;
+        let scopes = || policy.content.iter().filter_map(|rule| rule.paths.as_ref());
+        if scopes().any(|paths| paths.patterns().is_empty()) {
+            return Err("a content rule with no `paths` in its list can never match. Leave the list out".into());
+        }
+        // `/app/` is as likely to mean a folder of that name in a project that lies at `/app`.
+        let is_absolute =
+            |pattern: &&String| folder.matches('/').count() > 1 && pattern.starts_with(&format!("{folder}/"));
+        let patterns = [allow, ask, deny, secret, not_secret].into_iter().chain(scopes()).flat_map(Globs::patterns);
+        if let Some(pattern) = patterns.into_iter().find(is_absolute) {
+            return Err(format!("the pattern {pattern:?} can never match: write the path from this file's folder"));
+        }
+        Ok(policy)
     }
 }

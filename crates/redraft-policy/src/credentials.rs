@@ -1,9 +1,11 @@
 //! Recognises well-known credentials by their published shapes. It does not judge by entropy: a false alarm keeps a
 //! file out of the squash, so only what is near certain counts.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::Range};
 
 use bstr::ByteSlice;
+
+use crate::passwords::is_stand_in;
 
 /// A family of tokens: a prefix, then at least `length` characters of its alphabet.
 struct Shape {
@@ -33,21 +35,31 @@ const SHAPES: &[Shape] = &[
     Shape { name: "a PyPI token", prefixes: &["pypi-AgE"], length: 50, punctuation: b"_-" },
 ];
 
+const NPM_KEYS: [&str; 3] = ["_auth", "_password", "npmAuthToken"];
+/// No host with its user and password, and no line of an npm setting, is longer.
+const LONGEST: usize = 4096;
+
 /// The shortest run of Base64 that is taken for a key's body.
 const KEY_BODY: usize = 16;
 
 /// A credential in some text.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Credential<'a> {
     /// What sort it is, with an article.
     pub name: &'static str,
     /// What tells it from others of its sort. Never show it.
     pub text: &'a [u8],
+    /// Where all that must not be shown is.
+    pub span: Range<usize>,
 }
 
 /// Every credential in `text`.
 pub fn find(text: &[u8]) -> Vec<Credential<'_>> {
     let mut found: Vec<_> = text.find_iter("PRIVATE KEY").filter_map(|at| private_key(text, at)).collect();
+    found.extend(text.find_iter("://").filter_map(|at| url_password(text, at + 3)));
+    for key in NPM_KEYS {
+        found.extend(text.find_iter(key).filter_map(|at| npm_token(text, at, key)));
+    }
     for shape in SHAPES {
         for prefix in shape.prefixes {
             let mut scanned = 0;
@@ -59,7 +71,7 @@ pub fn find(text: &[u8]) -> Vec<Credential<'_>> {
                 let body = &rest[..run(rest, shape.punctuation)];
                 scanned = at + prefix.len() + body.len();
                 if body.len() >= shape.length {
-                    found.push(Credential { name: shape.name, text: &text[at..scanned] });
+                    found.push(Credential { name: shape.name, text: &text[at..scanned], span: at..scanned });
                 }
             }
         }
@@ -73,17 +85,65 @@ pub fn first_disguised(old: &[u8], new: &[u8]) -> Option<&'static str> {
     let found = find(old);
     let intact: HashSet<_> = find(if found.is_empty() { b"" } else { new }).iter().map(|it| it.text).collect();
     // The first half holds the prefix, which all of its sort share.
-    let remains = |text: &[u8]| text[text.len() / 2..].windows(TELLING_RUN).any(|run| new.contains_str(run));
+    let remains = |text: &[u8]| {
+        new.contains_str(text) || text[text.len() / 2..].windows(TELLING_RUN).any(|run| new.contains_str(run))
+    };
     found.iter().find(|it| !intact.contains(it.text) && remains(it.text)).map(|it| it.name)
 }
 
-/// The sort of the first of `found` that `known` does not hold.
-pub fn first_new(found: &[Credential<'_>], known: &[u8]) -> Option<&'static str> {
-    if found.is_empty() {
-        return None;
-    }
+/// Those of `found` that `known` does not hold.
+pub fn not_in<'a>(mut found: Vec<Credential<'a>>, known: &[u8]) -> Vec<Credential<'a>> {
     let known: HashSet<_> = find(known).into_iter().map(|credential| credential.text).collect();
-    found.iter().find(|credential| !known.contains(credential.text)).map(|credential| credential.name)
+    found.retain(|credential| !known.contains(credential.text));
+    found
+}
+
+/// `text` with what `cover` gives in place of each line of these credentials.
+pub fn covered(text: &[u8], found: &[Credential<'_>], mut cover: impl FnMut(&[u8]) -> Vec<u8>) -> Vec<u8> {
+    let mut spans: Vec<_> = found.iter().map(|it| it.span.clone()).collect();
+    spans.sort_by_key(|span| span.start);
+    let (mut out, mut done) = (Vec::new(), 0);
+    for span in spans {
+        let start = span.start.max(done);
+        out.extend(&text[done..start]);
+        done = span.end.max(done);
+        let is_ending = |byte: &u8| b"\r\n".contains(byte);
+        for run in text[start..done].chunk_by(|a, b| is_ending(a) == is_ending(b)) {
+            out.extend(if is_ending(&run[0]) { run.to_vec() } else { cover(run) });
+        }
+    }
+    [&out, &text[done..]].concat()
+}
+
+/// The password of a URL whose host part begins at `start`.
+fn url_password(text: &[u8], start: usize) -> Option<Credential<'_>> {
+    let rest = &text[start..text.len().min(start + LONGEST)];
+    let authority = &rest[..rest.find_byteset(b" \t\r\n\0\"'`<>/\\").unwrap_or(rest.len())];
+    let (user, password) = authority[..authority.rfind_byte(b'@')?].split_once_str(":")?;
+    let digits = password.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_port = digits > 0 && password.get(digits).is_some_and(|next| b"?#,;)".contains(next));
+    let is_pattern = user.find_byteset("[(|").is_some();
+    let span = start + user.len() + 1..start + user.len() + 1 + password.len();
+    let is_real = password.len() >= 4 && password != user && !is_port && !is_pattern && !is_stand_in(password);
+    is_real.then_some(Credential { name: "a URL with a password", text: password, span })
+}
+
+/// The value of a setting such as `//host/:_authToken=`, whose `key` is `at` that place.
+fn npm_token<'a>(text: &'a [u8], at: usize, key: &str) -> Option<Credential<'a>> {
+    let rest = &text[at + key.len()..text.len().min(at + LONGEST)];
+    let (rest, is_token) = rest.strip_prefix(b"Token").map_or((rest, key.ends_with("Token")), |rest| (rest, true));
+    let before = text[..at].last().copied().unwrap_or(b'\n');
+    let rest = rest.trim_ascii_start().strip_prefix(if key.starts_with('_') { b"=" } else { b":" })?;
+    let rest = rest.trim_start_with(|c| " \"'".contains(c));
+    let (value, after) = rest.split_at(run(rest, b"+/=_-."));
+    // Code has variables of these names too.
+    let is_setting = (before == b':'
+        || before == b'\n' && is_token
+        || value.iter().any(u8::is_ascii_digit) && b"\n ".contains(&before))
+        && after.first().is_none_or(|next| b"\r\n\"' ".contains(next));
+    let start = text.len().min(at + LONGEST) - rest.len();
+    let found = Credential { name: "an npm token", text: value, span: start..start + value.len() };
+    (is_setting && value.len() >= 6 && !is_stand_in(value)).then_some(found)
 }
 
 fn run(text: &[u8], punctuation: &[u8]) -> usize {
@@ -108,5 +168,6 @@ fn private_key(text: &[u8], at: usize) -> Option<Credential<'_>> {
     // Keys of one type share their first line, so the last ones identify it.
     words().take(40).find(is_material)?;
     let text = words().filter(is_material).rev().take(2).last()?;
-    Some(Credential { name: "a private key", text })
+    let header = block.find("-----").map_or(0, |dashes| dashes + 5);
+    Some(Credential { name: "a private key", text, span: at + header..at + block.len() })
 }

@@ -13,6 +13,19 @@ pub(crate) struct Globs {
     set: GlobSet,
 }
 
+fn never_matches(pattern: &str) -> Option<&'static str> {
+    let (first, mut parts) = (pattern.split('/').next().unwrap_or_default(), pattern.split('/'));
+    match () {
+        () if pattern.contains(char::is_control) => Some("it holds a control character. Write `/` between its parts"),
+        () if pattern.contains('\u{fffd}') => Some("a letter in it was lost to a wrong encoding. Type it again"),
+        () if ["~", "$HOME"].contains(&first) || first.len() == 2 && first.ends_with(':') => {
+            Some("write the path from this file's folder")
+        }
+        () if parts.any(|part| ["", ".", ".."].contains(&part)) => Some("no path has an empty part, `.` or `..`"),
+        () => None,
+    }
+}
+
 impl TryFrom<Vec<String>> for Globs {
     type Error = String;
 
@@ -27,6 +40,9 @@ impl TryFrom<Vec<String>> for Globs {
                 ));
             }
             let anchored = body.trim_start_matches("./").trim_start_matches('/');
+            if let Some(cause) = never_matches(anchored) {
+                return Err(format!("the pattern {pattern:?} can never match: {cause}"));
+            }
             let glob = if body.contains('/') { anchored.into() } else { format!("**/{body}") };
             for glob in [format!("{glob}/**"), glob] {
                 let glob = GlobBuilder::new(&glob).literal_separator(true).case_insensitive(true).build();
@@ -38,6 +54,10 @@ impl TryFrom<Vec<String>> for Globs {
 }
 
 impl Globs {
+    pub fn patterns(&self) -> &[String] {
+        &self.patterns
+    }
+
     /// The first pattern that covers `path`.
     pub fn find(&self, path: &[u8]) -> Option<&str> {
         let matches = self.set.matches_candidate(&Candidate::new(Path::new(&*path.to_os_str_lossy())));

@@ -6,10 +6,17 @@
 //! This crate is internal to Redraft and has no stable API.
 
 mod config;
+mod content;
+pub mod copies;
 pub mod credentials;
 mod globs;
 mod names;
+pub mod passwords;
 mod rules;
+mod secret_files;
 
 pub use config::{Approval, Limits, Policy, Retention};
+pub use content::Addition;
+pub use names::is_policy_file;
 pub use rules::{Access, Rule, Violation};
+pub use secret_files::{Secrecy, is_backup_of, is_env_file};

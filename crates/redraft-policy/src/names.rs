@@ -24,16 +24,16 @@ const INVISIBLE: [std::ops::RangeInclusive<char>; 4] =
     ['\u{200c}'..='\u{200f}', '\u{202a}'..='\u{202e}', '\u{206a}'..='\u{206f}', '\u{feff}'..='\u{feff}'];
 
 /// A name as the most forgiving file system reads it: any case, no NTFS stream, no trailing dots or spaces.
-fn folded(name: &[u8]) -> String {
+pub(crate) fn folded(name: &[u8]) -> String {
     let visible = name.chars().take_while(|&c| c != ':').filter(|c| !INVISIBLE.iter().any(|range| range.contains(c)));
     visible.flat_map(char::to_lowercase).collect::<String>().trim_end_matches(['.', ' ']).into()
 }
 
-fn components(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+pub(crate) fn components(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     path.split(|&byte| byte == b'/')
 }
 
-fn file_name(path: &[u8]) -> String {
+pub(crate) fn file_name(path: &[u8]) -> String {
     components(path).next_back().map(folded).unwrap_or_default()
 }
 
@@ -46,13 +46,9 @@ pub(crate) fn is_repository_data(path: &[u8]) -> bool {
     })
 }
 
-pub(crate) fn is_policy_file(path: &[u8]) -> bool {
+/// Whether `path` names a `redraft.toml`, in any folder.
+pub fn is_policy_file(path: &[u8]) -> bool {
     file_name(path) == "redraft.toml"
-}
-
-pub(crate) fn is_env_file(path: &[u8]) -> bool {
-    let name = file_name(path);
-    name == ".env" || name.starts_with(".env.")
 }
 
 pub(crate) fn excluded_component(path: &[u8]) -> Option<&'static str> {

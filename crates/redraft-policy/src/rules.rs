@@ -1,6 +1,4 @@
-use bstr::ByteSlice;
-
-use crate::{Approval, Policy, credentials, names};
+use crate::{Addition, Approval, Policy, Secrecy, names, secret_files};
 
 /// What a request does to a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,6 +34,13 @@ pub enum Rule {
     Credential,
     /// The `approval` setting covers the change.
     Approval,
+    /// A `[[content]]` rule matches an added line.
+    Content {
+        /// Whether approval lifts it.
+        asks: bool,
+    },
+    /// A Git hook that the session wrote would run.
+    Hook,
     /// The named limit is passed.
     Limit(&'static str),
 }
@@ -53,13 +58,18 @@ impl Rule {
             Self::Secret => "secret",
             Self::Credential => "credential",
             Self::Approval => "approval",
+            Self::Content { .. } => "content",
+            Self::Hook => "hook",
             Self::Limit(name) => name,
         }
     }
 
     /// Whether approval lifts the refusal.
     pub fn asks(self) -> bool {
-        matches!(self, Self::Ask | Self::Secret | Self::Credential | Self::Approval)
+        matches!(
+            self,
+            Self::Ask | Self::Secret | Self::Credential | Self::Approval | Self::Hook | Self::Content { asks: true }
+        )
     }
 }
 
@@ -130,7 +140,7 @@ impl Policy {
         if access == Access::Restore {
             return Ok(());
         }
-        if self.is_secret(path) {
+        if self.secrecy(path) == Secrecy::Secret {
             return Err(Violation::secret());
         }
         if access == Access::Read || self.paths.allow.find(path).is_some() {
@@ -148,9 +158,15 @@ impl Policy {
         }
     }
 
-    /// Whether the file is secret by its name.
-    pub fn is_secret(&self, path: &[u8]) -> bool {
-        names::is_env_file(path) && self.may_be_secret(path)
+    /// What the file's name says of it. A backup is as secret as its original.
+    pub fn secrecy(&self, path: &[u8]) -> Secrecy {
+        let of = |path: &[u8]| match () {
+            () if self.paths.secret.find(path).is_some() => Secrecy::Secret,
+            () => secret_files::secrecy(path),
+        };
+        let backed_up = secret_files::backed_up(path);
+        let names = backed_up.iter().map(Vec::as_slice).filter(|path| self.may_be_secret(path)).chain([path]);
+        names.map(of).max().filter(|_| self.may_be_secret(path)).unwrap_or(Secrecy::Ordinary)
     }
 
     /// False where `paths.not_secret` covers the path.
@@ -158,17 +174,19 @@ impl Policy {
         self.paths.not_secret.find(path).is_none()
     }
 
-    /// The sort of a credential that `text` holds and the `known` version does not. That is fetched only if needed.
-    pub fn new_credential<E>(
-        &self,
-        path: &[u8],
-        text: &[u8],
-        known: impl FnOnce() -> Result<Vec<u8>, E>,
-    ) -> Result<Option<&'static str>, E> {
-        let found = credentials::find(text);
-        if found.is_empty() || !self.may_be_secret(path) {
-            return Ok(None);
-        }
-        Ok(credentials::first_new(&found, known()?.as_bytes()))
+    /// Whether there are any `[[content]]` rules.
+    pub fn judges_content(&self) -> bool {
+        !self.content.is_empty()
+    }
+
+    /// What those rules have against a change to the file at `path`, which was at `source` before.
+    pub fn check_content(&self, path: &[u8], source: &[u8], addition: Addition<'_>) -> Vec<Violation> {
+        let rules = self.content.iter().filter(|rule| rule.covers(path));
+        // What a rule has never covered is new to it.
+        rules
+            .filter_map(|rule| {
+                rule.check(Addition { old: if rule.covers(source) { addition.old } else { b"" }, ..addition })
+            })
+            .collect()
     }
 }

@@ -67,7 +67,12 @@ pub const STATE_FILES: &[StateFile] = {
         file("journal", Record, Kept),
         file("staging/", Record, Kept),
         file("rescued/", Record, Kept),
-        json("moved-secrets/", Kept, "A secret that was moved to an ordinary name will count as ordinary."),
+        json(
+            "moved-secrets/",
+            Kept,
+            "A private file that was moved or copied to an ordinary name will count as ordinary.",
+        ),
+        json("policies/", Kept, "That redraft.toml will count as it is, even if a command has weakened it."),
         json("requests/", Request, "If that request is sent again, it will count as a new one."),
         json("comments/", SessionId, "That session's comments will be gone."),
         json("trees/current", Kept, "Then choose the current session again with `redraft session switch`."),

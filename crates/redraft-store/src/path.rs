@@ -46,6 +46,11 @@ impl RepoPath {
         self.0.to_path_lossy().has_root()
     }
 
+    /// Its last part.
+    pub fn file_name(&self) -> &[u8] {
+        self.bytes().rsplit(|byte| *byte == b'/').next().unwrap_or_default()
+    }
+
     /// The directory that holds the path, unless that is the top.
     pub fn parent(&self) -> Option<Self> {
         self.0.rfind_byte(b'/').filter(|&slash| slash > 0).map(|slash| Self(self.0[..slash].into()))

@@ -24,12 +24,22 @@ pub enum Privacy {
     Outside,
     /// The policy denies the path, and Git does not track it.
     Denied,
+    /// It was moved or copied from a file that is private, though not secret.
+    Copied,
+    /// It is a person's file that Git does not track, and the session has only moved or deleted it. It may be shown.
+    Untracked,
 }
 
 impl Privacy {
     /// Whether showing the content is a sensitive read.
     pub fn is_secret(self) -> bool {
         matches!(self, Self::Secret | Self::Credential)
+    }
+
+    /// The one of some reasons that restricts most.
+    pub fn strongest(reasons: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
+        let rank = |why: &Self| (*why != Self::Secret, !why.is_secret(), *why == Self::Untracked, *why == Self::Copied);
+        reasons.into_iter().flatten().min_by_key(rank)
     }
 }
 
@@ -94,6 +104,11 @@ impl Saved {
             Some(Content::Private { why, .. }) => Some(*why),
             _ => None,
         }
+    }
+
+    /// Why it may not leave the clone, if so.
+    pub fn restriction(&self) -> Option<Privacy> {
+        self.privacy().filter(|why| *why != Privacy::Untracked)
     }
 
     /// Whether both stand for the same bytes and mode, wherever they are kept.

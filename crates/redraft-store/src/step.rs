@@ -2,7 +2,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Oid, RepoPath, StepLink};
+use crate::{Change, Oid, Privacy, RepoPath, StepLink};
 
 /// What made a step.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +55,16 @@ pub struct Claim {
     pub lines: Vec<(RepoPath, Vec<RangeInclusive<usize>>)>,
 }
 
+/// Lines that a step has copied from someone's uncommitted work. Undo takes them with the rest, but they never leave.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Borrowed {
+    /// Where they are in the file as the step left it, counted from 0.
+    pub lines: std::ops::Range<usize>,
+    /// What they had replaced in the original.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instead: Vec<u8>,
+}
+
 /// One line of `steps/<session id>`: all that the commit says, and what it must not.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -92,6 +102,12 @@ pub struct Step {
     /// What it disowns or adopts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub claim: Option<Claim>,
+    /// What it copied of someone's uncommitted work, sorted by path.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub borrowed: Vec<(RepoPath, Vec<Borrowed>)>,
+    /// The copies of private files that format 1 took for ordinary. They are found anew, and never stored.
+    #[serde(skip)]
+    pub exposed: Vec<(RepoPath, Privacy)>,
     /// For a published step: the id of the session that it was made from, and how many of its steps it covers.
     #[serde(skip)]
     pub source: Option<(String, u64)>,

@@ -73,6 +73,11 @@ impl<'a> Document<'a> {
         &self.body
     }
 
+    /// Likewise, for keeping.
+    pub fn into_body(self) -> Cow<'a, [u8]> {
+        self.body
+    }
+
     /// The encoding that its byte-order mark names, and its body.
     pub(crate) fn into_parts(self) -> (Option<&'static Encoding>, Cow<'a, [u8]>) {
         (self.marked, self.body)

@@ -68,7 +68,8 @@ fn a_refusal_is_a_tool_error_with_a_code_and_a_hint() {
 #[test]
 fn a_call_names_its_session_and_turn() {
     let repo = Repo::new();
-    let mut client = Client::connect(repo.redraft(&["mcp", "--session", "usual", "--actor", "robot"]), STDIO);
+    repo.json(&["session", "start", "usual"], "");
+    let mut client = Client::connect(repo.redraft(&["mcp", "--actor", "robot"]), STDIO);
     done(client.call("create_file", create("usual.txt")));
     for (path, turn) in [("one", "first"), ("two", "second"), ("three", "second")] {
         done(client.call("create_file", with(with(create(path), "session", "other"), "turn", turn)));
@@ -78,6 +79,19 @@ fn a_call_names_its_session_and_turn() {
     assert_eq!(repo.status(), "?? one\n?? usual.txt\n");
     assert_eq!(repo.json(&["undo", "--session", "usual"], "").0, 0);
     assert_eq!(repo.status(), "?? one\n");
+}
+
+#[test]
+fn a_server_that_was_given_a_session_stays_in_it() {
+    let repo = Repo::new();
+    repo.workspace().session("first").unwrap().create("theirs", "").unwrap();
+    let mut client = Client::connect(repo.redraft(&["mcp", "--session", "second"]), STDIO);
+    done(client.call("create_file", with(create("own"), "session", "second")));
+    for (tool, arguments) in [("rollback", json!({"step": 0})), ("diff", json!({})), ("create_file", create("x"))] {
+        assert_eq!(refused(client.call(tool, with(arguments, "session", "first"))), "protected");
+    }
+    done(client.call("rollback", json!({"step": 0})));
+    assert_eq!(repo.status(), "?? theirs\n");
 }
 
 #[test]

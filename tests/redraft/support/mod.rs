@@ -1,6 +1,7 @@
 //! A scratch repository in a sealed environment.
 
 pub mod disk;
+pub mod page;
 pub mod provider;
 
 use std::{

@@ -232,5 +232,5 @@ fn a_credential_can_be_removed_but_not_disguised_without_approval() {
         assert_eq!(session.replace("c", old, new).unwrap_err().rule(), Some("credential"));
     }
     session.replace("c", "other", "line").unwrap();
-    session.replace("c", &token(), "$TOKEN").unwrap();
+    session.write("c", "t=$TOKEN\nline\n").unwrap();
 }

@@ -73,7 +73,7 @@ fn a_conflict_is_a_result_for_an_agent_and_an_error_for_a_program_or_a_batch() {
 
 #[test]
 fn a_secret_needs_the_flag_and_for_an_agent_approval_too() {
-    let repo = Repo::with(&[(".envrc", "open")]);
+    let repo = Repo::with(&[(".environment", "open")]);
     repo.put(".env.example", "KEY=1");
     std::os::unix::fs::symlink(".env.example", repo.path("notes")).unwrap();
     let tools = Toolbox::new(&repo.session(), ToolSet::Kedi);
@@ -87,7 +87,7 @@ fn a_secret_needs_the_flag_and_for_an_agent_approval_too() {
             assert_eq!(text(tools, "read_text_file", flagged.clone()), "KEY=1");
         }
     }
-    assert_eq!(text(&tools, "read_text_file", json!({"file_path": ".envrc"})), "open");
+    assert_eq!(text(&tools, "read_text_file", json!({"file_path": ".environment"})), "open");
     let read = Call::new("read_text_file", json!({"file_path": "notes", "secret_files": true}));
     let remove = Call::new("remove_file", json!({"file_path": ".env.example"}));
     assert_eq!(code(allowing.direct().batch(vec![read, remove])), Code::ApprovalRequired);

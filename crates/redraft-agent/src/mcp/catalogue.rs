@@ -24,7 +24,7 @@ struct Entry {
 }
 
 impl Entry {
-    fn new(definition: Definition) -> Self {
+    fn new(definition: Definition, offers_sessions: bool) -> Self {
         let Definition { name, description, mut schema, risk, destructive, idempotent, open_world, .. } = definition;
         let reads = risk == Risk::ReadOnly;
         let mut added = Vec::new();
@@ -35,27 +35,34 @@ impl Entry {
                 added.push(argument);
             }
         }
+        if !offers_sessions && added.contains(&SESSION.0) {
+            schema["properties"].as_object_mut().map(|properties| properties.shift_remove(SESSION.0));
+        }
         let hints = ToolAnnotations::new().read_only(reads).destructive(destructive);
         let tool = Tool::new(name, description, schema.as_object().cloned().unwrap_or_default());
         Self { tool: tool.annotate(hints.idempotent(idempotent).open_world(open_world)), added }
     }
 }
 
-pub struct Catalogue(Vec<Entry>);
+pub struct Catalogue {
+    entries: Vec<Entry>,
+    /// The session that the server was given, and stays in.
+    only: Option<String>,
+}
 
 impl Catalogue {
-    pub fn new(definitions: Vec<Definition>) -> Self {
-        Self(definitions.into_iter().map(Entry::new).collect())
+    pub fn new(definitions: Vec<Definition>, only: Option<String>) -> Self {
+        Self { entries: definitions.into_iter().map(|it| Entry::new(it, only.is_none())).collect(), only }
     }
 
     pub fn tools(&self) -> Vec<Tool> {
-        self.0.iter().map(|entry| entry.tool.clone()).collect()
+        self.entries.iter().map(|entry| entry.tool.clone()).collect()
     }
 
     /// Takes the added arguments out of a call's.
     pub fn take_scope(&self, tool: &str, arguments: &mut JsonObject) -> Result<Scope> {
         // A name that is not listed may still be one that the toolbox answers to.
-        let entry = self.0.iter().find(|entry| entry.tool.name == tool);
+        let entry = self.entries.iter().find(|entry| entry.tool.name == tool);
         let mut take = |(name, _): (&str, &str)| {
             let is_added = entry.is_none_or(|entry| entry.added.contains(&name));
             match is_added.then(|| arguments.shift_remove(name)).flatten() {
@@ -67,6 +74,11 @@ impl Catalogue {
                 }
             }
         };
-        Ok(Scope { session: take(SESSION)?, request_id: take(REQUEST_ID)?, turn: take(TURN)? })
+        let session = take(SESSION)?;
+        if let Some(only) = self.only.as_ref().filter(|only| session.as_ref().is_some_and(|named| named != *only)) {
+            let message = format!("this server works in the session {only}, and in no other");
+            return Err(Error::new(Code::Protected, message, "Leave `session` out."));
+        }
+        Ok(Scope { session, request_id: take(REQUEST_ID)?, turn: take(TURN)? })
     }
 }

@@ -35,14 +35,16 @@ pub struct Server {
 }
 
 impl Server {
-    /// `open_session` gives the handle for a call's `session` argument. A request may have `request_bytes`.
+    /// `open_session` gives the handle for a call's `session` argument, which must be `only` if that is given. A
+    /// request may have `request_bytes`.
     pub fn new(
         toolbox: Toolbox,
+        only: Option<String>,
         open_session: impl Fn(Option<&str>) -> Result<Session> + Send + Sync + 'static,
         request_bytes: u64,
     ) -> Self {
         Self {
-            catalogue: catalogue::Catalogue::new(toolbox.definitions()),
+            catalogue: catalogue::Catalogue::new(toolbox.definitions(), only),
             toolbox,
             idle: idle::Idle::new(open_session(None).ok()),
             open_session: Box::new(open_session),

@@ -308,7 +308,7 @@ class Change(_Json):
 
     @property
     def private(self) -> str | None:
-        """Why it is kept out of Git: "secret", "credential", "ignored", "denied", "nested" or "outside"."""
+        """Why it is kept out of Git: "secret", "credential", "ignored", "denied", "nested", "outside" or "copied"."""
 
 @final
 class Merge(_Json):

@@ -20,6 +20,8 @@ struct Sweep<'a> {
     expired: &'a Sessions,
     /// A file that belongs to no session goes if it was written before this.
     stale: i64,
+    /// Sessions that were closed by this time expire.
+    cutoff: i64,
     /// The sessions that stay, with their records and tips.
     staying: Vec<(String, Option<SessionRecord>, Option<Oid>)>,
     /// The files to remove.
@@ -34,8 +36,16 @@ impl Locked<'_> {
         let store = self.store();
         // A session's notes begin before its first step does.
         let stale = cutoff.min(now() - DAY);
-        let mut sweep =
-            Sweep { locked: self, store, expired, stale, staying: Vec::new(), needless: Vec::new(), roots: Vec::new() };
+        let mut sweep = Sweep {
+            locked: self,
+            store,
+            expired,
+            stale,
+            cutoff,
+            staying: Vec::new(),
+            needless: Vec::new(),
+            roots: Vec::new(),
+        };
         let private = match sweep.survey().and_then(|()| sweep.needless_versions()) {
             Ok(private) => private,
             Err(error) => {
@@ -59,6 +69,9 @@ impl Locked<'_> {
         for dir in sweep.needless.iter().map(|name| store.state_path(name)).filter(|path| path.is_dir()) {
             // It stays if it is not empty.
             let _ = store.apply(Effect::RemoveDir(&ConfinedPath::trusted(&dir)));
+        }
+        if sweep.needless.iter().any(|name| name.starts_with("prompts/")) && store.ledger()?.sequence > 0 {
+            store.blank_records()?;
         }
         if !private.is_empty() {
             // A power cut must not bring back anything that names a version which is gone.
@@ -118,8 +131,8 @@ impl Sweep<'_> {
                 self.needless.push(file);
             }
         }
-        for file in self.files_in("turns")?.iter().filter(|file| !self.is_needless_note(base_name(file), file)) {
-            turns.extend(store.recall::<String>(file).as_ref().map(prompt_of));
+        for file in self.files_in("open-turns")?.iter().filter(|file| !self.is_needless_note(base_name(file), file)) {
+            turns.extend(store.recall::<String>(&file.replacen("open-", "", 1)).as_ref().map(prompt_of));
         }
         let is_migrated = store.ledger()?.sequence > 0;
         // The logs have been seen to, and the other lifetimes have surveys of their own.
@@ -131,7 +144,9 @@ impl Sweep<'_> {
                     Lifetime::SessionId => !ids.contains(owner) && (gone.contains(owner) || self.is_stale(&file)),
                     Lifetime::SessionName if store.state_path(&file).is_dir() => !self.is_staying(owner),
                     Lifetime::SessionName => self.is_needless_note(owner, &file),
-                    Lifetime::Turn => !turns.contains(owner) && (gone_turns.contains(owner) || self.is_stale(&file)),
+                    Lifetime::Turn => {
+                        !turns.contains(owner) && (gone_turns.contains(owner) || store.written(&file) <= self.cutoff)
+                    }
                     Lifetime::Process => !store.is_held(&file)?,
                     Lifetime::Format1 => is_migrated,
                     Lifetime::Kept | Lifetime::Named | Lifetime::Request | Lifetime::Observation => false,

@@ -1,4 +1,4 @@
-//! The commit hooks, which only a squash runs.
+//! The commit hooks, which only a squash runs, and those of a push.
 
 use std::path::{Path, PathBuf};
 
@@ -11,25 +11,35 @@ const OUTPUT_KEPT: usize = 4000;
 
 /// A work tree's commit hooks.
 pub struct Hooks<'a> {
-    git: &'a Git,
-    dir: PathBuf,
-    verify: bool,
+    pub(super) git: &'a Git,
+    pub(super) dir: PathBuf,
+    /// Those that are due.
+    pub(super) names: &'static [&'static str],
 }
 
 impl Git {
     /// The hooks that `git commit` would run, or with `verify` off, `git commit --no-verify`.
     pub fn hooks(&self, verify: bool) -> Result<Hooks<'_>> {
+        const NAMES: [&str; 4] = ["pre-commit", "commit-msg", "prepare-commit-msg", "post-commit"];
+        self.hooks_named(if verify { &NAMES } else { &NAMES[2..] })
+    }
+
+    /// The hooks that a fetch and a push would run.
+    pub fn push_hooks(&self) -> Result<Hooks<'_>> {
+        self.hooks_named(&["pre-push", "reference-transaction"])
+    }
+
+    fn hooks_named(&self, names: &'static [&'static str]) -> Result<Hooks<'_>> {
         let configured = self.repo.config_snapshot().trusted_path("core.hooksPath").doing("read core.hooksPath")?;
         let dir = configured.map_or_else(|| self.layout.common_dir.join("hooks"), |dir| self.layout.top.join(dir));
-        Ok(Hooks { git: self, dir, verify })
+        Ok(Hooks { git: self, dir, names })
     }
 }
 
 impl Hooks<'_> {
-    fn runs(&self, name: &str) -> bool {
+    pub(super) fn runs(&self, name: &str) -> bool {
         let executable = |found: std::fs::Metadata| cfg!(windows) || gix::fs::is_executable(&found);
-        (self.verify || !["pre-commit", "commit-msg"].contains(&name))
-            && self.dir.join(name).metadata().is_ok_and(executable)
+        self.names.contains(&name) && self.dir.join(name).metadata().is_ok_and(executable)
     }
 
     /// Whether [`Self::before_commit`] has anything to run.

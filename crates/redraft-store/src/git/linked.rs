@@ -3,12 +3,26 @@
 use std::{fs, path::Path};
 
 use crate::{
-    Git, Oid, Result,
+    Git, Layout, Oid, Result, TreeId,
     error::{Context, optional},
 };
 
 /// It lies in the work tree's own Git directory, so it goes when the work tree does.
 const MARK: &str = "redraft-isolated";
+/// Beside it, the name of the linked work tree that it was made from, if it was one.
+const ORIGIN: &str = "redraft-origin";
+
+impl Layout {
+    /// For a linked work tree: the one that it was made from, or else the main one, and whether it is isolated.
+    pub fn origin(&self) -> Result<Option<(Self, bool)>> {
+        if self.tree_id().is_none() {
+            return Ok(None);
+        }
+        let name = optional(fs::read_to_string(self.git_dir.join(ORIGIN))).doing("read the work tree's origin")?;
+        let origin = self.sibling(&name)?.map_or_else(|| self.sibling(&None), |origin| Ok(Some(origin)))?;
+        Ok(origin.map(|origin| (origin, self.git_dir.join(MARK).exists())))
+    }
+}
 
 impl Git {
     /// Registers an empty work tree at the absolute path `place`, detached at `commit`.
@@ -18,7 +32,11 @@ impl Git {
     }
 
     /// Checks out the files of this new work tree, whose sessions are to land on `branch`.
-    pub fn fill_isolated_tree(&self, branch: Option<&str>) -> Result<()> {
+    pub fn fill_isolated_tree(&self, branch: Option<&str>, origin: TreeId) -> Result<()> {
+        origin
+            .iter()
+            .try_for_each(|name| fs::write(self.layout.git_dir.join(ORIGIN), name))
+            .doing("mark the work tree")?;
         fs::write(self.layout.git_dir.join(MARK), branch.unwrap_or_default()).doing("mark the work tree")?;
         let reset = ["reset", "--quiet", "--hard", "--no-recurse-submodules"];
         self.program("fill a work tree").args(reset).run(b"").map(drop)

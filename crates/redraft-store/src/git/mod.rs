@@ -3,6 +3,7 @@
 mod cache;
 mod commits;
 mod filters;
+mod hook_files;
 mod hooks;
 mod index;
 mod linked;
@@ -23,6 +24,7 @@ use std::{
 };
 
 pub use filters::Filters;
+pub use hook_files::HookFiles;
 pub use hooks::Hooks;
 pub use index::{Index, IndexChange, Staged};
 pub use objects::{Blob, blob_id, deflate};

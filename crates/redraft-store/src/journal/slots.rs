@@ -146,6 +146,20 @@ impl Store {
         self.apply(Effect::Write(&self.state_path(slot), Some(0), encode(ledger, record)?.as_bytes(), 0o600))
     }
 
+    /// Blanks the records of finished updates, which may hold a prompt. The lock must be held.
+    pub(crate) fn blank_records(&self) -> Result<()> {
+        if self.journal()?.open.is_some() {
+            return Ok(());
+        }
+        // A slot whose mark a power cut took back would need its record.
+        self.sync(self.journal_files())?;
+        for name in SLOTS {
+            let (head, all) = (self.first_line(name)?.len(), self.read_state(name)?.unwrap_or_default().len());
+            self.apply(Effect::Write(&self.state_path(name), Some(head as u64), &vec![b' '; all - head], 0o600))?;
+        }
+        Ok(())
+    }
+
     pub(super) fn mark_record(&self, slot: &str, mark: Mark) -> Result<()> {
         self.apply(Effect::Write(&self.state_path(slot), Some(0), &[mark as u8], 0o600))
     }

@@ -74,7 +74,7 @@ impl<'a> Examiner<'a> {
 
     /// Whether the file is to be skipped as ignored.
     pub fn is_ignored(&mut self, path: &RepoPath) -> Result<bool> {
-        Ok(self.filters.is_ignored(path)? && !(self.shared.coverage.is_secret)(path))
+        Ok(self.filters.is_ignored(path)? && !(self.shared.coverage.is_precious)(path))
     }
 
     /// Why the directory `path` is not to be read, if so.

@@ -24,8 +24,8 @@ pub struct Coverage<'a> {
     pub total_bytes: u64,
     /// Whether a directory is one that tools generate. If HEAD lacks it, it is skipped.
     pub is_excluded: &'a (dyn Fn(&RepoPath) -> bool + Sync),
-    /// Whether a file is secret by its name. It is saved even if Git ignores it, since there is seldom another copy.
-    pub is_secret: &'a (dyn Fn(&RepoPath) -> bool + Sync),
+    /// Whether a file is saved even if Git ignores it, since there is seldom another copy.
+    pub is_precious: &'a (dyn Fn(&RepoPath) -> bool + Sync),
 }
 
 impl Store {

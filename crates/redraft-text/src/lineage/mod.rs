@@ -40,7 +40,6 @@ use text::Text;
 use view::{Rendered, join};
 use weave::{Event, Id, Weave, What};
 
-
 /// Who made a version, which decides whose its changes are and which lines it can bring back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Author {

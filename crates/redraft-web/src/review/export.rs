@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use redraft::{
     Result, Session,
     report::Diff,
-    unstable::{self, review::visit_steps},
+    unstable::{
+        self,
+        review::{self, Exported},
+    },
 };
 use serde_json::{Value, json};
 
@@ -38,16 +41,9 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
     })?;
     // A fresh handle has no approval, whatever the caller's has.
     let session = workspace.session(&info.name)?.with_dry_run();
-    let net = session.diff()?;
-    let mut views = BTreeMap::from([("net".to_owned(), view(&net, Extent::Whole))]);
-    let shown = net.files.iter().filter(|file| !file::is_private(file)).map(|file| &file.change.path);
-    // A file that is gone or binary has no blame.
-    let blame: BTreeMap<_, _> = shown.filter_map(|path| Some((path, questions::blame(&session, path).ok()?))).collect();
-
-    let mut steps = Vec::new();
-    visit_steps(&session, |mut step, diff| {
-        // What a person changed and the session only found is not the session's to hand on.
-        let changes = if step.own { view(&diff, Extent::Near) } else { json!({"files": [], "omitted": true}) };
+    let (mut views, mut steps) = (BTreeMap::new(), Vec::new());
+    let Exported { net, prompts: all_said } = review::export(&session, |mut step, diff| {
+        let changes = diff.map_or_else(|| json!({"files": [], "omitted": true}), |diff| view(&diff));
         views.insert(step.number.to_string(), changes);
         step.changes.iter_mut().for_each(|change| change.version = None);
         if prompts == Prompts::Omit {
@@ -55,11 +51,15 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
         }
         steps.push(step);
     })?;
+    views.insert("net".into(), view(&net));
+    let shown = net.files.iter().filter(|file| !file::is_private(file)).map(|file| &file.change.path);
+    // A file that is gone or binary has no blame.
+    let blame: BTreeMap<_, _> = shown.filter_map(|path| Some((path, questions::blame(&session, path).ok()?))).collect();
 
     let (mut refusals, mut comments, mut said) = (unstable::refusals(&session)?, Vec::new(), BTreeMap::new());
     match prompts {
         Prompts::Include => {
-            (comments, said) = (unstable::comments(&session)?, questions::prompts(workspace, &steps));
+            (comments, said) = (unstable::comments(&session)?, all_said.into_iter().collect());
             for comment in &mut comments {
                 let file = file::find(&net, &comment.path).ok().filter(|file| !file::is_private(file));
                 let shown = String::from_utf8_lossy(file.and_then(|file| file.after()).unwrap_or_default());
@@ -79,7 +79,7 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
     Ok(Document::new(Some(&answers)).html)
 }
 
-fn view(diff: &Diff, extent: Extent) -> Value {
-    let lines: Vec<_> = diff.files.iter().map(|file| file::lines(file, extent)).collect();
+fn view(diff: &Diff) -> Value {
+    let lines: Vec<_> = diff.files.iter().map(|file| file::lines(file, Extent::Near)).collect();
     json!({"files": file::summaries(diff), "lines": lines})
 }

@@ -126,23 +126,23 @@ pub(super) fn lines(file: &FileDiff, extent: Extent) -> Value {
         return json!({"folded": "large", "sizes": sizes});
     }
     let is_whole = extent != Extent::Near && sizes.iter().all(|size| *size <= LARGE_BYTES);
-    let unchanged = |lines: &[&str]| match lines.len().checked_sub(2 * NEAR_LINES) {
-        Some(skip @ 1..) if !is_whole => {
-            vec![
-                json!({"same": lines[..NEAR_LINES]}),
-                json!({"skip": skip}),
-                json!({"same": lines[NEAR_LINES + skip..]}),
-            ]
+    // Lines are near a change only on the sides where there is one.
+    let unchanged = |lines: &[&str], sides: [bool; 2]| {
+        let [above, below] = sides.map(|has_change| if has_change { NEAR_LINES } else { 0 });
+        match lines.len().checked_sub(above + below) {
+            Some(skip @ 1..) if !is_whole => {
+                vec![json!({"same": lines[..above]}), json!({"skip": skip}), json!({"same": lines[above + skip..]})]
+            }
+            _ => vec![json!({"same": lines})],
         }
-        _ => vec![json!({"same": lines})],
     };
     let (mut blocks, mut at) = (Vec::new(), 0);
     for Hunk { old: gone, new: come } in found.iter().cloned() {
-        blocks.extend(unchanged(&new[at..come.start]));
+        blocks.extend(unchanged(&new[at..come.start], [!blocks.is_empty(), true]));
         at = come.end;
         let (removed, added) = (&old[gone], &new[come]);
         blocks.push(json!({"removed": removed, "added": added, "marks": words::marks(removed, added)}));
     }
-    blocks.extend(unchanged(&new[at..]));
+    blocks.extend(unchanged(&new[at..], [!blocks.is_empty(), false]));
     json!({"blocks": blocks, "fingerprint": fingerprint(file)})
 }

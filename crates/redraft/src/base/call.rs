@@ -26,6 +26,8 @@ pub(crate) struct Caller {
     pub dry_run: bool,
     /// Whether it is an agent's tool, whose view of each file is remembered.
     pub tracks_views: bool,
+    /// Whether `.env.example` and its like need approval too, as Kedi's tools have it.
+    pub guards_templates: bool,
     /// Where warnings go that no result carries, if not to the workspace.
     pub warnings: Option<Warnings>,
 }

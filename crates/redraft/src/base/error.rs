@@ -296,9 +296,14 @@ impl Error {
         let Violation { rule, reason } = refusal;
         let code = match rule {
             Rule::Containment => Code::OutsideWorkspace,
-            Rule::Protected | Rule::Deny => Code::Protected,
+            Rule::Protected | Rule::Deny | Rule::Content { asks: false } => Code::Protected,
             Rule::Excluded | Rule::Binary => Code::Excluded,
-            Rule::Ask | Rule::Secret | Rule::Credential | Rule::Approval => Code::ApprovalRequired,
+            Rule::Ask
+            | Rule::Secret
+            | Rule::Credential
+            | Rule::Approval
+            | Rule::Hook
+            | Rule::Content { asks: true } => Code::ApprovalRequired,
             Rule::Limit(_) => Code::TooLarge,
         };
         Self::by_rule(rule.name(), code, format!("{subject} {reason}"), "").hinting(|hint| *hint = Hint::of(rule))

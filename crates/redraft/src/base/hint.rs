@@ -111,7 +111,9 @@ impl Hint {
                 ("Write, move or delete it whole. If it is UTF-16 text, save it with a byte-order mark.", vec![])
             }
             Rule::Deny => ("Use another path.", vec![change("change paths.deny")]),
-            Rule::Ask | Rule::Approval => ("", vec![Remedy::Approve]),
+            Rule::Ask | Rule::Approval | Rule::Content { asks: true } => ("", vec![Remedy::Approve]),
+            Rule::Content { asks: false } => ("Change it so that it meets the rule.", vec![]),
+            Rule::Hook => ("It can run any command, so read it first.", vec![Remedy::Approve]),
             Rule::Secret | Rule::Credential => {
                 ("", vec![Remedy::Approve, change("list a path that holds no real secret under paths.not_secret")])
             }

@@ -5,6 +5,7 @@ mod saver;
 pub(crate) mod subject;
 
 use receipts::Request;
+use redraft_policy::is_policy_file;
 use redraft_store::{
     Blob, Change, Git, Locked, Oid, Privacy, Reader, RefMove, RepoPath, Step, StepKind, Update, shadow_ref,
 };
@@ -12,11 +13,11 @@ use saver::Saver;
 
 use crate::{
     base::{
-        Attempt, Call, Code, Error, Opened, Result, done,
-        report::{Diff, Outcome, privacy_of},
+        Attempt, Call, Code, Error, Opened, Result, done, policy,
+        report::{Diff, Outcome},
     },
-    history::{StoredSession, name_to_write, session_to_write},
-    plan::{ChangeSet, PlannedChange, PolicyGate, PrivacyJudge, secret_mark},
+    history::{StoredSession, name_to_write, session_to_write, turns},
+    plan::{ChangeSet, Judged, PlannedChange, PrivacyJudge},
 };
 
 /// A step and the tree entries that it sets.
@@ -41,11 +42,15 @@ pub(crate) fn append(
     check_not_hidden(git, &planned)?;
     let mut own = UnwrittenStep { step: planned.step.clone(), entries: Vec::new() };
     let saver = || Saver::new(gate, git, stored, planned.changes());
-    let mut outside = None;
+    let (mut outside, mut verdicts) = (None, Vec::new());
     match own.step.kind {
         _ if planned.changes().is_empty() => {}
         StepKind::Outside => own = saver()?.save_found(&mut update)?,
-        _ => outside = Some(saver()?.save_all(&mut update, &mut own)?).filter(|found| !found.step.changes.is_empty()),
+        _ => {
+            let found;
+            (found, verdicts) = saver()?.save_all(&mut update, &mut own)?;
+            outside = Some(found).filter(|found| !found.step.changes.is_empty());
+        }
     }
     // An undo that finds its work already gone still counts, or the next one could not walk past it.
     let step = if !own.step.changes.is_empty() || matches!(own.step.kind, StepKind::Undo | StepKind::Redo) {
@@ -53,12 +58,23 @@ pub(crate) fn append(
             stored.claim_name(locked)?;
             stored.put_start(&mut update, call.name.is_none())?;
         }
-        for (change, after) in own.step.changes.iter().zip(planned.changes()).filter(|_| own.step.is_own()) {
+        for ((change, PlannedChange { path, before, after, .. }), judged) in
+            own.step.changes.iter().zip(planned.changes()).zip(&verdicts)
+        {
             if !planned.is_on_disk() {
-                update.change_file(change.clone(), after.after.clone(), planned.stat(&change.path));
+                update.change_file(change.clone(), after.clone(), planned.stat(path));
             }
-            mark_secret(gate, &mut update, change)?;
+            if !planned.is_on_disk() && is_policy_file(path.bytes()) {
+                policy::hold(
+                    &call.repo,
+                    &mut update,
+                    path,
+                    [before, after].map(|it| it.content().map(|it| it.as_slice())),
+                )?;
+            }
+            gate.put_mark(&mut update, path, judged.mark)?;
         }
+        withhold_words(call, &mut update, &mut own.step)?;
         if own.step.is_own() {
             let is_edit = own.step.kind == StepKind::Edit && own.step.claim.is_none();
             update.set_last_writer(&stored.name, is_edit.then_some(own.step.observed && call.name.is_some()));
@@ -72,11 +88,8 @@ pub(crate) fn append(
     if step.commit.is_some() || has_records {
         done!(locked.try_commit(git, update)?.into());
     }
-    let shown = |(saved, change): (&Change, &PlannedChange)| {
-        gate.file_diff(&change.path, change.before.clone(), change.after.clone(), privacy_of(saved))
-    };
     let diff = match step.is_own() && step.claim.is_none() {
-        true => Diff::new(step.changes.iter().zip(planned.changes()).map(shown).collect()),
+        true => Diff::new(verdicts.iter().map(Judged::for_reader).collect()),
         false => gate.diff_of_step(locked, &step)?,
     };
     let warnings = [call.warnings().take(), planned.warnings.clone()].concat();
@@ -124,8 +137,7 @@ pub(crate) fn preview(call: &Call, planned: ChangeSet) -> Result<Outcome> {
         git.as_ref().zip(stored.as_ref()).map(|(git, stored)| PrivacyJudge::new(gate, git, stored)).transpose()?;
     let mut files = Vec::new();
     for change in planned.changes() {
-        let why = PrivacyJudge::judge(gate, judge.as_mut(), change)?;
-        files.push(gate.file_diff(&change.path, change.before.clone(), change.after.clone(), why));
+        files.push(PrivacyJudge::judge(gate, judge.as_mut(), change)?.for_reader());
     }
     let warnings = [call.warnings().take(), planned.warnings.clone()].concat();
     Ok(Outcome::new(name_to_write(call, git.as_ref())?, &planned.step, Diff::new(files), warnings))
@@ -171,14 +183,18 @@ fn put_steps(
     Ok(own)
 }
 
-/// A secret that has moved to an innocent name stays secret there until that file is gone.
-fn mark_secret(gate: &PolicyGate, update: &mut Update, change: &Change) -> Result<()> {
-    let is_due = change.after.privacy() == Some(Privacy::Secret) && !gate.is_secret_name(&change.path);
-    let mark = || secret_mark(gate.repo().store().layout(), &change.path);
-    match (is_due, gate.is_marked(&change.path)?) {
-        (true, false) => update.put_json(mark(), &true)?,
-        (false, true) => update.remove_json(mark()),
-        _ => {}
+/// A command line or a prompt is as private as what it has written.
+fn withhold_words(call: &Call, update: &mut Update, step: &mut Step) -> Result<()> {
+    let written = || step.changes.iter().filter(|_| step.kind == StepKind::Edit && step.claim.is_none());
+    let is_secret = |change: &Change| match change.after.restriction() {
+        Some(Privacy::Credential) => change.before.restriction() != Some(Privacy::Credential),
+        why => why == Some(Privacy::Secret),
+    };
+    if let Some(turn) = step.turn.as_ref().filter(|_| written().any(is_secret)) {
+        turns::withhold_prompt(call.store(), update, turn)?;
+    }
+    if written().filter_map(|change| change.after.restriction()).any(|why| step.observed || why.is_secret()) {
+        step.instructions = None;
     }
     Ok(())
 }

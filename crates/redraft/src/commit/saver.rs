@@ -1,5 +1,7 @@
 //! Saves both sides of each change, in Git or in the private store, before anything is overwritten.
 
+use std::collections::HashSet;
+
 use bstr::ByteSlice;
 use redraft_store::{Blob, Change, Content, Filters, Git, Node, Privacy, RepoPath, Saved, Step, StepKind, Update};
 
@@ -7,7 +9,7 @@ use super::UnwrittenStep;
 use crate::{
     base::Result,
     history::StoredSession,
-    plan::{PlannedChange, PolicyGate, PrivacyJudge},
+    plan::{Cleared, Judged, PlannedChange, PolicyGate, PrivacyJudge},
 };
 
 pub(super) struct Saver<'a> {
@@ -28,43 +30,65 @@ impl<'a> Saver<'a> {
         Ok(Self { git, judge, changes })
     }
 
-    /// Fills in the own step, and gives the outside step that must come before it, which may be empty.
-    pub fn save_all(mut self, update: &mut Update, own: &mut UnwrittenStep) -> Result<UnwrittenStep> {
-        let mut outside = UnwrittenStep::outside();
-        for PlannedChange { path, before, after, privacy } in self.changes {
+    /// Fills in the own step. Gives the outside step that must come before it, which may be empty, and the verdicts.
+    pub fn save_all(
+        mut self,
+        update: &mut Update,
+        own: &mut UnwrittenStep,
+    ) -> Result<(UnwrittenStep, Vec<Judged<'a>>)> {
+        let (mut outside, mut verdicts, mut unedited) = (UnwrittenStep::outside(), Vec::new(), HashSet::new());
+        // To delete a person's untracked file, or to move its folder, is no reason for Git to have it.
+        let removed: Vec<_> = self.changes.iter().filter(|change| change.after.content().is_none()).collect();
+        for change in &removed {
+            if let Some(bytes) = change.before.content()
+                && !self.judge.is_tracked(&change.path)?
+            {
+                unedited.insert((change.path.file_name(), bytes.version()));
+            }
+        }
+        for change in self.changes {
+            let (PlannedChange { path, before, after, .. }, judged) = (change, self.judge.change(change)?);
             if before.content().or(after.content()).is_none() && own.step.claim.is_none() {
                 let [before, after] = [before, after]
                     .map(|node| if let Node::Dir(mode) = node { Node::Dir(*mode) } else { Node::Absent });
                 own.step.changes.push(Change { path: path.clone(), before, after });
+                verdicts.push(judged);
                 continue;
             }
             let tracked = self.tracked(path, &mut outside)?;
-            let by_path = privacy.or(self.judge.by_path(path)?);
-            let (before, found) = self.save(update, path, before, by_path, &tracked, Filters::clean)?;
+            let verdict = |side, node: &Node, other: &Node| {
+                let is_unedited = other.content().is_none()
+                    && tracked.is_absent()
+                    && (side == 0 || removed.len() > 1)
+                    && node.content().is_some_and(|it| unedited.contains(&(path.file_name(), it.version())));
+                judged.for_git(side).and_then(|cleared| if is_unedited { Err(Privacy::Untracked) } else { Ok(cleared) })
+            };
+            let (old, new) = (verdict(0, before, after), verdict(1, after, before));
+            let (before, found) = self.save(update, path, before, old, &tracked, Filters::clean)?;
             if let Some(found) = found.clone().filter(|found| *found != tracked) {
                 outside
                     .push(Change { path: path.clone(), before: tracked.clone().into(), after: before.clone() }, found);
             }
-            let (after, entry) =
-                self.save(update, path, after, by_path, &found.unwrap_or(tracked), Filters::clean_new)?;
+            let (after, entry) = self.save(update, path, after, new, &found.unwrap_or(tracked), Filters::clean_new)?;
             own.entries.extend(entry.filter(|_| !path.is_outside()).map(|entry| (path.clone(), entry)));
             own.step.changes.push(Change { path: path.clone(), before, after });
+            verdicts.push(judged);
         }
         outside.step.changes.sort_by(|a, b| a.path.cmp(&b.path));
         outside.step.changes.dedup();
-        Ok(outside)
+        Ok((outside, verdicts))
     }
 
     /// The outside step alone. Private versions are left out, since nothing is about to replace them.
     pub fn save_found(mut self, update: &mut Update) -> Result<UnwrittenStep> {
         let mut outside = UnwrittenStep::outside();
-        for PlannedChange { path, before, .. } in self.changes {
-            let by_path = self.judge.by_path(path)?;
-            if before.content().is_some() && self.judge.by_both(path, before, by_path)?.is_some() {
+        for change in self.changes {
+            let (PlannedChange { path, before, .. }, verdict) = (change, self.judge.change(change)?.for_git(0));
+            if before.content().is_some() && verdict.is_err() {
                 continue;
             }
             let tracked = self.git.entry(self.judge.first_tree(), path)?.normalized();
-            if let (after, Some(found)) = self.save(update, path, before, None, &tracked, Filters::clean)?
+            if let (after, Some(found)) = self.save(update, path, before, verdict, &tracked, Filters::clean)?
                 && found != tracked
             {
                 outside.push(Change { path: path.clone(), before: tracked.into(), after }, found);
@@ -97,7 +121,7 @@ impl<'a> Saver<'a> {
         update: &mut Update,
         path: &RepoPath,
         node: &Node,
-        by_path: Option<Privacy>,
+        verdict: std::result::Result<Cleared, Privacy>,
         tracked: &Blob,
         clean: fn(&mut Filters<'a>, &RepoPath, &Node, &Blob) -> redraft_store::Result<Node>,
     ) -> Result<(Saved, Option<Blob>)> {
@@ -106,16 +130,16 @@ impl<'a> Saver<'a> {
             Node::Dir(mode) => return Ok((Node::Dir(*mode), Some(Blob::Absent))),
             Node::File(_, bytes) | Node::Link(bytes) => bytes,
         };
-        if let Some(why) = self.judge.by_both(path, node, by_path)? {
-            let version = update.save_private(bytes);
-            return Ok((node.map(|_| Content::Private { version, why }), None));
-        }
-        let cleaned = clean(&mut self.judge.filters, path, node, tracked)?;
+        let cleared = match verdict {
+            Ok(cleared) => cleared.filtered(|node| clean(&mut self.judge.filters, path, node, tracked))?,
+            Err(why) => return Ok((node.map(|_| Content::Private { version: update.save_private(bytes), why }), None)),
+        };
+        let cleaned = cleared.node();
         // A blob that the branch does not hold may be pruned at any time, even if it is there now.
         let held = tracked.content().filter(|blob| self.git.blob_size(**blob) == Some(cleaned.bytes().len() as u64));
         let blob = match held {
             Some(&held) if self.git.hash_blob(cleaned.bytes())? == held => held,
-            _ => self.git.write_blob(cleaned.bytes())?,
+            _ => cleared.write_content(self.git)?,
         };
         let is_exact = cleaned.bytes() == bytes.as_slice();
         let content = if is_exact || cleaned.bytes().replace("\n", "\r\n") == **bytes {

@@ -18,6 +18,19 @@ pub(crate) struct Link<'a> {
     pub after: &'a Saved,
 }
 
+impl<'a> Link<'a> {
+    /// Whether the file only went along when its folder, or several files, were moved.
+    pub fn is_carried(&self) -> bool {
+        let mut removed = self.step.changes.iter().filter(|change| change.after.is_absent());
+        self.from != self.path && self.from.file_name() == self.path.file_name() && removed.nth(1).is_some()
+    }
+
+    /// Each version with its name.
+    pub fn sides(&self) -> [(&'a RepoPath, &'a Saved); 2] {
+        [(self.from, self.before), (self.path, self.after)]
+    }
+}
+
 /// One file's changes, own and outside, oldest first. There is at least one.
 #[derive(Clone)]
 pub(crate) struct Trail<'a> {
@@ -104,15 +117,33 @@ impl<'a> Trail<'a> {
 
     /// Why some version of it is private; a reason that hides the content comes first.
     pub fn privacy(&self) -> Option<Privacy> {
-        let reasons = self.own().flat_map(|link| [link.before, link.after]).filter_map(Saved::privacy);
-        reasons.min_by_key(|why| (*why != Privacy::Secret, !why.is_secret()))
+        Privacy::strongest(self.own().flat_map(|link| [link.before, link.after]).map(Saved::restriction))
     }
 
     /// Like [`Self::privacy`], for the versions that had this name.
     pub fn privacy_at(&self, path: &RepoPath) -> Option<Privacy> {
-        let sides = self.own().flat_map(|link| [(link.from, link.before), (link.path, link.after)]);
-        let reasons = sides.filter(|side| side.0 == path).filter_map(|side| side.1.privacy());
-        reasons.min_by_key(|why| (*why != Privacy::Secret, !why.is_secret()))
+        let sides = self.own().flat_map(Link::sides);
+        Privacy::strongest(sides.filter(|side| side.0 == path).map(|side| side.1.restriction()))
+    }
+
+    /// Why the versions that an undo finds or leaves at `path` are private, whatever they hold.
+    pub fn privacy_to_restore(&self, path: &RepoPath) -> Option<Privacy> {
+        let is_unedited = self.own().next_back().is_some_and(|last| {
+            last.sides()
+                .iter()
+                .all(|(_, saved)| saved.content().is_none() || saved.privacy() == Some(Privacy::Untracked))
+        });
+        let has = |why, at: Option<&RepoPath>| {
+            let mut sides = self.own().flat_map(Link::sides).filter(|side| at.is_none_or(|at| side.0 == at));
+            sides.any(|side| side.1.privacy() == Some(why)).then_some(why)
+        };
+        let untracked = has(Privacy::Untracked, None).filter(|_| is_unedited);
+        Privacy::strongest([
+            has(Privacy::Secret, None),
+            has(Privacy::Ignored, Some(path)),
+            has(Privacy::Copied, Some(path)),
+            untracked,
+        ])
     }
 
     /// The steps from `floor` on that have been taken back in this file, and those that took them back.

@@ -1,8 +1,18 @@
 //! The turn that a harness's session is in, and the prompt that began it. Prompts stay out of the commits.
 
+use redraft_policy::passwords;
 use redraft_store::{Store, Update, Version};
 
 use crate::base::Result;
+
+pub(crate) const WITHHELD: &str = "(This prompt held or led to a secret, and was not kept.)";
+/// Gemini CLI appends each file that a prompt names with `@`, after this line.
+const ATTACHMENTS: &str = "--- Content from referenced files ---";
+
+/// What the person typed.
+pub(crate) fn without_attachments(prompt: &str) -> &str {
+    prompt.split_once(ATTACHMENTS).map_or(prompt, |(typed, _)| typed.trim_end())
+}
 
 fn turn_file(session: &str) -> String {
     format!("turns/{session}")
@@ -40,5 +50,15 @@ pub(crate) fn running_key(store: &Store, session: &str) -> Result<Option<String>
 }
 
 pub(crate) fn prompt_of(store: &Store, turn: &str) -> Option<String> {
-    store.recall(&prompt_file(turn))
+    // Format 1 kept more.
+    let prompt: String = store.recall(&prompt_file(turn))?;
+    let typed = without_attachments(&prompt);
+    Some(if passwords::is_given_in(typed.as_bytes()) { WITHHELD } else { typed }.into())
+}
+
+pub(crate) fn withhold_prompt(store: &Store, update: &mut Update, turn: &str) -> Result<()> {
+    if store.recall::<String>(&prompt_file(turn)).is_some_and(|prompt| prompt != WITHHELD) {
+        update.put_stamped(prompt_file(turn), &WITHHELD)?;
+    }
+    Ok(())
 }

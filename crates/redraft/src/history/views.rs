@@ -11,6 +11,7 @@ use crate::base::{Call, Result};
 
 /// The cache of a session's writes is renewed once it is this many steps behind.
 const STEPS_UNCACHED: usize = 64;
+const PRIVATE_READS: usize = 64;
 
 /// For each file, the update in which a tool last wrote it and the version that it left.
 type Writes = HashMap<String, (u64, Option<Version>)>;
@@ -39,6 +40,24 @@ pub(crate) fn note_read(call: &Call, path: &RepoPath, version: Version, stamp: O
         call.store().remember_stamped(&file, &version, stamp);
     } else {
         unsaved.insert(file, (Some(version), stamp));
+    }
+}
+
+fn private_reads_file(call: &Call) -> Option<String> {
+    name_to_write(call, None).ok().map(|session| format!("seen/{session}/private"))
+}
+
+/// The private files that the session has been shown, the latest first.
+pub(crate) fn private_reads(call: &Call) -> Vec<RepoPath> {
+    private_reads_file(call).and_then(|file| call.store().recall(&file)).unwrap_or_default()
+}
+
+pub(crate) fn note_private_read(call: &Call, path: &RepoPath) {
+    let known = private_reads(call);
+    if let Some(file) =
+        private_reads_file(call).filter(|_| !known.contains(path) && !call.dry_run && call.repo.has_place_for_notes())
+    {
+        call.store().remember(&file, &[path].into_iter().chain(&known).take(PRIVATE_READS).collect::<Vec<_>>());
     }
 }
 

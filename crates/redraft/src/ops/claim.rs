@@ -4,10 +4,7 @@ use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use redraft_policy::Access;
 use redraft_store::{Claim, Node, RepoPath, State, Step, Update};
-use redraft_text::{
-    diff,
-    lineage::{self, Choice},
-};
+use redraft_text::{diff, lineage};
 
 use super::{
     observe::catch_up,
@@ -58,8 +55,7 @@ fn attempt(call: &Call, part: &Part, is_own: bool, request: &Request) -> Result<
     let (steps, mut draft) = (stored.all_steps(&opened)?, Draft::new(call)?);
     let (paths, numbers) = (part.locate(&draft)?, part.numbers(&opened, &stored, &steps)?);
     paths.iter().try_for_each(|path| draft.gate.check_place(path).and_then(|()| part.check_lines(&mut draft, path)))?;
-    let gate = crate::plan::PolicyGate::load(call)?;
-    let survey = Survey::new(&opened, &gate, &stored)?;
+    let survey = Survey::new(&opened, &draft.gate, &stored)?;
     let claiming = Claiming {
         survey: &survey,
         steps: &steps,
@@ -68,6 +64,7 @@ fn attempt(call: &Call, part: &Part, is_own: bool, request: &Request) -> Result<
         lines: part.lines.as_slice(),
     };
     let mut files = if is_own { claiming.others_changes(&draft)? } else { claiming.own_changes()? };
+    drop(survey);
     files.sort_by(|a, b| a.0.cmp(&b.0));
     files.dedup_by(|a, b| a.0 == b.0);
     if files.is_empty() {
@@ -83,7 +80,7 @@ fn attempt(call: &Call, part: &Part, is_own: bool, request: &Request) -> Result<
         done!(draft.gate.asking(|| if is_own { draft.gate.check(path, access) } else { Ok(()) })?);
         // Both sides name the version that the lines are counted in. A dry run shows the hunks instead.
         let before = if call.dry_run { without } else { &node }.clone();
-        changes.push(PlannedChange { path: path.clone(), before, after: node, privacy: None });
+        changes.push(PlannedChange::new(path.clone(), before, node));
     }
     let subject = format!(
         "{} changes to {}",
@@ -128,11 +125,7 @@ impl Claiming<'_> {
         for path in paths {
             let (committed, now) = (survey.entry(survey.head()?, &path)?, survey.read(&path)?);
             let chain = chains.iter().find(|chain| *chain.path() == path);
-            let old = survey.loader.load(&path, &committed.clone().into())?;
-            let with_own = chain
-                .map(|chain| chain.onto(&old, true, &|_| Some(Choice::Session)))
-                .transpose()?
-                .map_or(old, |landed| landed.node);
+            let with_own = survey.own_version(&path, chain)?;
             if now.is_dir() || with_own.content() == now.content() {
                 continue;
             }

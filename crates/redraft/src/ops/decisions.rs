@@ -34,7 +34,7 @@ impl<'a> Decisions<'a> {
         let is_secret = chain.trail.privacy() == Some(Privacy::Secret)
             || gate.is_secret(path).unwrap_or(true)
             || gate.check_forbidden(path, Access::Read).is_err()
-            || sides.iter().any(|side| gate.holds_credential(path, side).unwrap_or(true));
+            || sides.iter().any(|side| gate.any_credential(path, side).is_some());
         // The hash of a short secret is as good as the secret.
         let mark = match is_secret {
             true => format!("{}", conflict.line),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use redraft_store::{RepoPath, Update};
 
+use super::copies;
 use crate::{
     base::{
         Attempt, Call, Error, Result,
@@ -98,6 +99,9 @@ impl Edits {
     pub fn saw(&mut self, sighting: Sighting) {
         if let Some(version) = sighting.version {
             views::note_read(&self.call, &sighting.path, version, sighting.stamp);
+            if self.draft.as_ref().is_some_and(|draft| draft.is_private(&sighting.path).unwrap_or(true)) {
+                views::note_private_read(&self.call, &sighting.path);
+            }
         }
         self.set(move |draft| draft.note(&sighting));
     }
@@ -225,7 +229,9 @@ impl Edits {
             Some(draft) if draft.is_current()? => draft,
             _ => done!(self.replay()?),
         };
-        commit::append(call, &locked, &stored, self.finish(draft)?, Update::default(), Some(&self.request))
+        let mut planned = self.finish(draft)?;
+        copies::follow_sources(&locked, &stored, &mut planned)?;
+        commit::append(call, &locked, &stored, planned, Update::default(), Some(&self.request))
     }
 
     fn finish(&self, mut draft: Draft) -> Result<ChangeSet> {
@@ -233,6 +239,8 @@ impl Edits {
         if self.count > 1 {
             draft.step.subject.clear();
         }
-        draft.finish()
+        let mut planned = draft.finish()?;
+        planned.find_private(|gate, changes| copies::follow_reads(&self.call, gate, changes))?;
+        Ok(planned)
     }
 }

@@ -1,6 +1,6 @@
 //! Looks at a session: its state, its steps and its diffs. None of this takes the lock.
 
-use redraft_store::{Node, Privacy};
+use redraft_store::Node;
 
 use super::{observe::count_abandoned, part::Part};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
         report::{Change, Diff, SessionInfo, Status, Step, Turn},
     },
     history::{find, refusals::refusals_of, require, turns::prompt_of},
-    plan::{Draft, PolicyGate},
+    plan::{Draft, PlannedChange, PolicyGate, PrivacyJudge},
 };
 
 pub(crate) fn info(call: &Call) -> Result<Option<SessionInfo>> {
@@ -91,11 +91,12 @@ pub(crate) fn diff_steps(call: &Call, from: u64, to: u64) -> Result<Diff> {
     let steps = stored.steps_after(&reader, from.min(to).saturating_sub(1))?;
     let commit =
         |number| steps.iter().find(|step| step.number == number).map_or(stored.record.base, |step| step.commit);
-    let mut files = Vec::new();
-    for (path, before, after) in git.compare(git.tree_of(commit(from))?, git.tree_of(commit(to))?)? {
-        let privacy = gate.is_secret_name(&path).then_some(Privacy::Secret);
-        let (before, after): (Node, Node) = (git.read_entry(&before)?, git.read_entry(&after)?);
-        files.push(gate.file_diff(&path, before, after, privacy));
+    let (mut judge, mut files) = (PrivacyJudge::for_leaving(&gate, git, &stored)?, Vec::new());
+    let changes = git.compare(git.tree_of(commit(from))?, git.tree_of(commit(to))?)?;
+    changes.iter().filter(|it| it.2.is_absent()).try_for_each(|it| judge.expect(&it.0, &Node::Absent))?;
+    for (path, before, after) in changes {
+        let change = PlannedChange::new(path, git.read_entry(&before)?, git.read_entry(&after)?);
+        files.push(judge.with_reason(&change, None)?.for_reader());
     }
     Ok(Diff::new(files))
 }

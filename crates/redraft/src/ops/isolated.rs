@@ -37,7 +37,8 @@ pub(crate) fn start(call: &Call, place: Option<&Path>) -> Result<SessionInfo> {
     drop(opened);
     let start = || {
         let there = call.in_repo(Repo::open(call.repo.settings.clone(), &place)?);
-        Git::open(there.store().layout())?.fill_isolated_tree(stored.record.branch.as_deref())?;
+        Git::open(there.store().layout())?
+            .fill_isolated_tree(stored.record.branch.as_deref(), store.layout().tree_id())?;
         sessions::start(&there.for_session(Some(stored.name.clone())))
     };
     let info = start().inspect_err(|_| _ = git.remove_tree(&place))?;

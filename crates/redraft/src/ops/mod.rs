@@ -1,10 +1,12 @@
 //! The operations. Each takes a call's context, plans, and has its result written.
 
 pub mod claim;
+mod copies;
 mod decisions;
 pub mod doctor;
 pub mod edit;
 pub mod gc;
+mod hooks;
 pub mod inspect;
 pub mod isolated;
 pub mod land;

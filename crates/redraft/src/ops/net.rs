@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use redraft_store::{Node, Privacy, Reader, RepoPath, SessionState};
+use redraft_store::{Node, Privacy, Reader, RepoPath, Step};
 use redraft_text::lineage::Choice;
 
 use super::{
+    copies::judged_steps,
     part::{Part, is_among},
     survey::Survey,
 };
@@ -39,31 +40,35 @@ pub(super) fn replayed(chain: &Chain<'_>) -> Result<[Node; 2]> {
 impl StoredSession {
     /// The net change for people and for `git apply`: as Git would store the files.
     pub(crate) fn net_diff(&self, reader: &Reader<'_>, draft: &mut Draft, part: &Part) -> Result<Diff> {
-        let (git, steps, paths) = (reader.git(), self.all_steps(reader)?, part.locate(draft)?);
+        let (steps, paths) = (judged_steps(reader, &draft.gate, self)?, part.locate(draft)?);
         paths.iter().try_for_each(|path| part.check_lines(draft, path))?;
-        let (gate, numbers) = (&draft.gate, part.numbers(reader, self, &steps)?);
-        let mut judge = match self.record.state {
-            SessionState::Fetched => PrivacyJudge::against(gate, git, vec![self.record.base])?,
-            _ => PrivacyJudge::new(gate, git, self)?,
-        };
-        let mut files = Vec::new();
-        for (path, net) in self.net_change(reader, gate, &steps, (&paths, numbers, part))? {
+        self.diff_of(reader, &draft.gate, &steps, (&paths, part))
+    }
+
+    pub(super) fn diff_of(
+        &self,
+        reader: &Reader<'_>,
+        gate: &PolicyGate,
+        steps: &[Step],
+        (paths, part): (&[RepoPath], &Part),
+    ) -> Result<Diff> {
+        let (git, numbers) = (reader.git(), part.numbers(reader, self, steps)?);
+        let (mut judge, mut files) = (PrivacyJudge::for_leaving(gate, git, self)?, Vec::new());
+        let changes = self.net_change(reader, (gate, &mut judge), steps, (paths, numbers, part))?;
+        for (path, net) in changes {
             let [before, after] = net.sides.map(|node| if node.is_dir() { Node::Absent } else { node });
-            if before == after || !is_among(&path, &paths) {
+            if before == after || !is_among(&path, paths) {
                 continue;
             }
-            let mut change =
-                PlannedChange { path, before, after, privacy: net.privacy.filter(|why| *why != Privacy::Credential) };
-            let (why, path) = (PrivacyJudge::judge(gate, Some(&mut judge), &change)?, &change.path);
-            if why.is_none() {
-                let tracked = git.entry(judge.first_tree(), path)?;
-                change.before = judge.filters.clean(path, &change.before, &tracked)?;
-                change.after = judge.filters.clean(path, &change.after, &tracked)?;
+            let mut judged = judge.with_reason(&PlannedChange::new(path.clone(), before, after), net.privacy)?;
+            if judged.privacy().is_none() {
+                let tracked = git.entry(git.tree_of(self.head()?)?, &path)?;
+                judged = judged.converted(|node| Ok(judge.filters.clean(&path, node, &tracked)?))?;
             }
-            if change.before != change.after {
-                let mut file = gate.file_diff(path, change.before, change.after, why);
+            if judged.is_change() {
+                let mut file = judged.for_reader();
                 file.entangled = net.is_entangled;
-                files.push(if why.is_some() && !gate.is_approved() { file.withhold() } else { file });
+                files.push(if judged.privacy().is_some() && !gate.is_approved() { file.withhold() } else { file });
             }
         }
         Ok(Diff::new(files))
@@ -72,8 +77,8 @@ impl StoredSession {
     fn net_change(
         &self,
         reader: &Reader<'_>,
-        gate: &PolicyGate,
-        steps: &[redraft_store::Step],
+        (gate, judge): (&PolicyGate, &mut PrivacyJudge<'_>),
+        steps: &[Step],
         (paths, numbers, part): (&[RepoPath], Option<BTreeSet<u64>>, &Part),
     ) -> Result<BTreeMap<RepoPath, NetChange>> {
         let survey = Survey::new(reader, gate, self)?;
@@ -94,15 +99,29 @@ impl StoredSession {
                 true => [&*chain.versions[0].path, chain.own_name().unwrap_or(&chain.versions[0].path)],
                 false => [chain.name_without(selection), chain.path()],
             };
+            // A committed credential may have moved with its file, also from a path that is not asked about.
+            (names[0] != names[1]).then(|| judge.expect(names[0], &Node::Absent)).transpose()?;
             if !names.iter().any(|name| is_among(name, paths)) {
                 continue;
             }
-            let (sides, is_entangled) =
+            let (mut sides, is_entangled) =
                 if is_replayed { (replayed(&chain)?, false) } else { chain.sides(selection)? };
+            let by_history = judge.by_history(&chain.trail, names[1], &sides[1])?;
+            // A reviewer must see all that would land.
+            let is_whole =
+                numbers.is_none() && selection.lines.is_empty() && by_history.is_none() && chain.lands_whole()?;
+            if is_whole && (is_replayed || survey.entry(survey.head()?, names[1])?.is_absent()) {
+                sides[0] = Node::Absent;
+            }
+            let stays = !sides[1].is_absent();
             for (side, (name, node)) in names.into_iter().zip(sides).enumerate().filter(|(_, it)| !it.1.is_absent()) {
                 let net = changes.entry(name.clone()).or_default();
-                let secret = chain.trail.privacy().filter(|why| *why == Privacy::Secret);
-                net.privacy = secret.or(net.privacy).or(chain.trail.privacy_at(name));
+                let stored = chain.trail.privacy_at(name).filter(|why| *why != Privacy::Credential);
+                let why = match name == names[1] {
+                    true => by_history.or(stored.filter(|why| !stays || *why == Privacy::Outside)),
+                    false => stored,
+                };
+                net.privacy = Privacy::strongest([net.privacy, why]);
                 (net.sides[side], net.is_entangled) = (node, net.is_entangled || is_entangled);
             }
         }

@@ -8,20 +8,20 @@ mod privacy;
 mod read;
 mod resolve;
 mod rules;
-mod shown;
 mod stale;
+mod veil;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-pub(crate) use gate::{PolicyGate, secret_mark};
+pub(crate) use gate::PolicyGate;
 pub(crate) use overlay::{Overlay, PlannedChange};
-pub(crate) use privacy::PrivacyJudge;
+pub(crate) use privacy::{Cleared, Judged, Mark, PrivacyJudge, inherited, text_of};
 pub(crate) use read::Sighting;
 use redraft_store::{RepoPath, Stat, Step, Version};
 pub(crate) use resolve::Links;
 pub(crate) use rules::Questions;
 
-use crate::base::{Attempt, Call, Error, Result, repo::ShownPath};
+use crate::base::{Attempt, Call, Code, Error, Result, approval::Exposure, repo::ShownPath};
 
 /// A change set in the making.
 pub(crate) struct Draft {
@@ -37,6 +37,8 @@ pub(crate) struct Draft {
     pub warnings: Vec<String>,
     /// What a rule has against each path as it now stands. A later edit may yet mend that.
     denials: BTreeMap<RepoPath, Error>,
+    /// The files in which the latest edit was not shown a credential, and its sort.
+    veiled: Vec<(RepoPath, &'static str)>,
 }
 
 /// Changes that the policy has passed, sorted by path. Only a [`Draft`] makes one, and only one can be written.
@@ -64,6 +66,14 @@ impl ChangeSet {
         *self.stats.get(path)?
     }
 
+    /// Lets `find` say which of the changes are private for what they hold. It gives warnings.
+    pub fn find_private(
+        &mut self,
+        find: impl FnOnce(&PolicyGate, &mut [PlannedChange]) -> Result<Vec<String>>,
+    ) -> Result<()> {
+        find(&self.gate, &mut self.changes).map(|warnings| self.warnings.extend(warnings))
+    }
+
     pub fn changes(&self) -> &[PlannedChange] {
         &self.changes
     }
@@ -78,8 +88,8 @@ impl Draft {
         let files = Overlay::new(&call.repo, call.store().layout().clone(), gate.limits());
         let (tool, actor, turn) = (call.tool.clone(), call.actor.clone(), call.turn.clone());
         let step = Step { tool, actor, turn, ..Step::default() };
-        let (views, missing, warnings, denials) = Default::default();
-        Self { call: call.clone(), gate, files, step, views, missing, warnings, denials }
+        let (views, missing, warnings, denials, veiled) = Default::default();
+        Self { call: call.clone(), gate, files, step, views, missing, warnings, denials, veiled }
     }
 
     pub fn show(&self, key: &RepoPath) -> ShownPath {
@@ -89,7 +99,14 @@ impl Draft {
     /// Like [`PolicyGate::asking`]. A draft that needs approval is of no further use.
     pub fn asking<T>(&mut self, plan: impl FnOnce(&mut Self) -> Result<T>) -> Result<Attempt<T>> {
         self.gate.gather_questions();
+        self.veiled.clear();
         let result = plan(self);
+        // The edit may have named what was hidden from it.
+        if result.as_ref().is_err_and(|error| matches!(error.code(), Code::NoMatch | Code::Stale)) {
+            self.veiled
+                .iter()
+                .try_for_each(|(key, sort)| self.gate.check_credential(key, Exposure::Shown, Some(sort)))?;
+        }
         match (self.gate.sum_up(result)?, self.denials.values().next()) {
             // Nobody is asked about what a rule would then deny.
             (Attempt::NeedsApproval(_), Some(denial)) => Err(denial.clone()),

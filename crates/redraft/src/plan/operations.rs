@@ -3,14 +3,14 @@
 use std::path::{Path, is_separator};
 
 use redraft_policy::Access;
-use redraft_store::{Bytes, DIR_MODE, FILE_MODE, Kind, Node, Privacy, RepoPath};
+use redraft_store::{Bytes, DIR_MODE, FILE_MODE, Kind, Node, RepoPath};
 use redraft_text::{Document, TextError};
 
-use super::{Draft, Links};
+use super::{Draft, Links, PlannedChange};
 use crate::base::{Code, Error, Reason, Remedy, Result, approval::Exposure};
 
 impl Draft {
-    /// The resolved path of a file that is to be written, and what is there.
+    /// The resolved path of a file that is to be written, and what is there, [veiled](Self::veiled).
     pub fn file_to_write(&mut self, path: &Path) -> Result<(RepoPath, Node)> {
         let key = self.resolve(path, Links::Follow, Access::Write)?;
         let ends_in_slash = path.as_os_str().as_encoded_bytes().last().is_some_and(|&last| is_separator(last.into()));
@@ -18,7 +18,7 @@ impl Draft {
             return Err(self.is_a_directory(&key));
         }
         let node = self.files.get(&key)?;
-        Ok((key, node))
+        self.veiled(&key, node).map(|node| (key, node))
     }
 
     /// Like [`Self::file_to_write`], for a file that must exist.
@@ -50,11 +50,15 @@ impl Draft {
     pub fn set_content(&mut self, key: &RepoPath, content: Bytes) -> Result<()> {
         let old = self.files.get(key)?;
         let mode = if let Node::File(mode, _) = old { mode } else { FILE_MODE };
-        self.files.put(key, Node::File(mode, content.clone()))?;
-        let added = self.gate.new_credential(key, &content, || Ok(vec![old.bytes().into()]))?;
+        let veiled = self.veil(key, &old)?;
+        let seen = veiled.as_ref().map_or(old.bytes(), |veiled| &veiled.bytes);
+        let added = self.gate.new_credential(key, &content, || Ok(vec![seen.into()]))?;
+        let disguised = self.gate.disguised_credential(key, seen, &content);
+        let (content, are_recognised) = veiled.as_ref().map_or((content.clone(), true), |veiled| veiled.lift(content));
+        let disguised = disguised.or(veiled.filter(|_| !are_recognised).map(|veiled| veiled.sort));
+        self.files.put(key, Node::File(mode, content))?;
         self.gate.check_credential(key, Exposure::Added, added)?;
-        let disguised = added.is_none().then(|| self.gate.disguised_credential(key, old.bytes(), &content));
-        self.gate.check_credential(key, Exposure::Disguised, disguised.flatten())
+        self.gate.check_credential(key, Exposure::Disguised, disguised.filter(|_| added.is_none()))
     }
 
     pub fn create(&mut self, path: &Path, content: Bytes) -> Result<()> {
@@ -101,7 +105,8 @@ impl Draft {
             let hint = "Give three octal digits that let the owner read the file, such as 644 or 755 (in code, 0o644).";
             return Err(Error::invalid(format!("{mode:03o} cannot be a file's mode"), hint));
         }
-        let (key, bytes) = self.file_to_edit(path)?;
+        let (key, _) = self.file_to_edit(path)?;
+        let bytes = self.files.get(&key)?.content().cloned().unwrap_or_default();
         // Windows has no such modes, and would report another one back.
         self.files.put(&key, Node::File(if cfg!(unix) { mode } else { FILE_MODE }, bytes))
     }
@@ -128,17 +133,17 @@ impl Draft {
     }
 
     /// Removes `top` and all that is in it, and gives what was there, each directory before its contents.
-    fn take(&mut self, top: &RepoPath) -> Result<Vec<(RepoPath, Node)>> {
+    fn take(&mut self, top: &RepoPath) -> Result<Vec<PlannedChange>> {
         let (mut taken, mut todo) = (Vec::new(), vec![top.clone()]);
         while let Some(key) = todo.pop() {
             self.gate.check_forbidden(&key, Access::Remove)?;
             self.gate.check_sensitive(&key, Access::Remove)?;
-            let node = self.files.get(&key)?;
-            if node.is_dir() {
+            let file = self.files.change(&key)?;
+            if file.after.is_dir() {
                 todo.extend(self.files.children(&key)?);
             }
             self.files.put(&key, Node::Absent)?;
-            taken.push((key, node));
+            taken.push(file);
         }
         Ok(taken)
     }
@@ -167,14 +172,14 @@ impl Draft {
             let message = format!("{} cannot be moved into itself", self.show(&from));
             return Err(Error::invalid(message, "Choose a target outside it."));
         }
-        for (source, node) in self.take(&from)? {
-            let target = to.join(source.below(&from).unwrap_or_default());
+        for source in self.take(&from)? {
+            let target = to.join(source.path.below(&from).unwrap_or_default());
             self.gate.check_forbidden(&target, Access::Write)?;
             self.gate.check_sensitive(&target, Access::Write)?;
-            if self.gate.is_secret(&source)? && !node.is_dir() || self.files.privacy(&source).is_some() {
-                self.files.keep_private(&target, Privacy::Secret)?;
+            self.files.put(&target, source.after.clone())?;
+            if !source.after.is_dir() {
+                self.files.take_from(&target, source)?;
             }
-            self.files.put(&target, node)?;
         }
         self.step.subject = format!("Move {} to {}", RepoPath::in_commit(&from), RepoPath::in_commit(&to));
         Ok(())

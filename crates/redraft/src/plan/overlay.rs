@@ -19,6 +19,14 @@ pub(crate) struct PlannedChange {
     pub after: Node,
     /// Set where the content is private for a reason that its path does not show.
     pub privacy: Option<Privacy>,
+    /// The file on disk that the new content was moved or copied from.
+    pub source: Option<(RepoPath, Node)>,
+}
+
+impl PlannedChange {
+    pub fn new(path: RepoPath, before: Node, after: Node) -> Self {
+        Self { path, before, after, privacy: None, source: None }
+    }
 }
 
 pub(crate) struct Overlay {
@@ -123,7 +131,7 @@ impl Overlay {
         let before = self.peek(path, (FILE_BYTES, self.limits.file_bytes))?;
         Ok(self.paths.entry(path.clone()).or_insert_with(|| {
             self.bytes += 2 * before.bytes().len() as u64;
-            PlannedChange { path: path.clone(), after: before.clone(), before, privacy: None }
+            PlannedChange::new(path.clone(), before.clone(), before)
         }))
     }
 
@@ -140,8 +148,21 @@ impl Overlay {
         self.paths.get(path).is_some_and(|slot| slot.before != slot.after)
     }
 
-    pub fn privacy(&self, path: &RepoPath) -> Option<Privacy> {
-        self.paths.get(path).and_then(|slot| slot.privacy)
+    pub fn source(&self, path: &RepoPath) -> Option<&(RepoPath, Node)> {
+        self.paths.get(path)?.source.as_ref()
+    }
+
+    /// The change to `path` so far.
+    pub fn change(&mut self, path: &RepoPath) -> Result<PlannedChange> {
+        Ok(self.slot(path)?.clone())
+    }
+
+    /// Says that `path` gets its content from the file that `from` was about.
+    pub fn take_from(&mut self, path: &RepoPath, from: PlannedChange) -> Result<()> {
+        let slot = self.slot(path)?;
+        slot.source = from.source.or(Some((from.path, from.before))).filter(|source| source.0 != *path);
+        slot.privacy = Privacy::strongest([slot.privacy, from.privacy]);
+        Ok(())
     }
 
     pub fn keep_private(&mut self, path: &RepoPath, why: Privacy) -> Result<()> {
@@ -168,6 +189,9 @@ impl Overlay {
         }
         let slot = self.slot(path)?;
         let is_first_file = slot.before == slot.after && slot.before.content().or(node.content()).is_some();
+        if node.is_absent() {
+            slot.source = None;
+        }
         let replaced = std::mem::replace(&mut slot.after, node);
         self.touched.insert(path.clone());
         self.bytes = self.bytes + size - replaced.bytes().len() as u64;

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use redraft_policy::Access;
-use redraft_store::{Node, RepoPath, Stamp, Version};
+use redraft_store::{Node, Privacy, RepoPath, Stamp, Version};
 
-use super::{Draft, Links, PolicyGate, PrivacyJudge};
+use super::{Draft, Links, PrivacyJudge};
 use crate::{
-    base::{Call, Result, approval::Exposure, policy::READ_BYTES, report::Contents},
-    history::{session_to_write, views},
+    base::{Result, policy::READ_BYTES, report::Contents},
+    history::views,
 };
 
 /// What a read found on disk. It counts only once the caller has been shown it.
@@ -36,25 +36,21 @@ impl Draft {
         Ok((contents, (!self.files.has_changed(&key)).then_some(Sighting { path: key, version, stamp })))
     }
 
+    /// Whether Git may not have the file at `key`.
+    pub fn is_private(&self, key: &RepoPath) -> Result<bool> {
+        if !self.call.store().has_repository() {
+            return self.gate.is_secret(key);
+        }
+        let git = self.call.store().git()?;
+        let mut judge = PrivacyJudge::against(&self.gate, &git, vec![git.head()?.commit])?;
+        Ok(judge.by_path(key)?.is_some_and(|why| why != Privacy::Nested) || self.gate.mark(key)?.is_some())
+    }
+
     /// Ties later writes of the path to what the caller has been shown.
     pub fn note(&mut self, Sighting { path, version, .. }: &Sighting) {
         match version {
             Some(version) => _ = (self.missing.remove(path), self.views.insert(path.clone(), *version)),
             None => _ = self.missing.insert(path.clone()),
         }
-    }
-}
-
-impl PolicyGate {
-    /// Asks for approval to show `bytes` of the file at `key` if they hold a credential that Git does not have.
-    pub fn check_readable(&self, call: &Call, key: &RepoPath, bytes: &[u8]) -> Result<()> {
-        let committed = || {
-            if !call.store().has_repository() {
-                return Ok(Vec::new());
-            }
-            let git = call.store().git()?;
-            PrivacyJudge::new(self, &git, &session_to_write(call, &git)?)?.committed_versions(key)
-        };
-        self.check_credential(key, Exposure::Shown, self.new_credential(key, bytes, committed)?)
     }
 }

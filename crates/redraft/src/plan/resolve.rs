@@ -6,7 +6,7 @@ use redraft_policy::Access;
 use redraft_store::{Kind, Privacy, RepoPath, printable};
 
 use super::Draft;
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, approval::Exposure, policy::FILE_BYTES};
 
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
@@ -58,6 +58,10 @@ impl Draft {
     pub fn resolve(&mut self, path: &Path, links: Links, access: Access) -> Result<RepoPath> {
         let (key, aliases) = self.locate(path, links)?;
         self.gate.check(&key, access)?;
+        if matches!(access, Access::Read | Access::Write) && self.gate.is_template(&key) {
+            let node = self.files.peek(&key, (FILE_BYTES, self.gate.limits().file_bytes))?;
+            self.gate.check_credential(&key, Exposure::Shown, self.gate.any_credential(&key, node.bytes()))?;
+        }
         for alias in aliases.iter().filter(|alias| self.gate.is_inside(alias)) {
             self.gate.check_name(alias, access)?;
             // One question is enough about a secret, under however many names.

@@ -1,8 +1,9 @@
-//! Applies the embedding program's own rules.
+//! Applies the rules on content: those of `redraft.toml`, and the embedding program's own.
 
+use redraft_policy::Addition;
 use redraft_store::{Node, Privacy, RepoPath, printable};
 
-use super::{Draft, PolicyGate};
+use super::{Draft, PlannedChange, PolicyGate, text_of};
 use crate::base::{
     Code, Error, Remedy, Result,
     approval::Topic,
@@ -37,6 +38,42 @@ impl PolicyGate {
             }
             None => Ok(()),
         }
+    }
+
+    /// The `[[content]]` rules, on a file that was at `source` before.
+    pub fn check_added(
+        &self,
+        path: &RepoPath,
+        source: &RepoPath,
+        addition: Addition<'_>,
+        questions: Questions,
+    ) -> Result<()> {
+        let mut found = Vec::new();
+        for layer in &self.loaded.layers {
+            let violations = layer.policy.check_content(layer.relative(path), layer.relative(source), addition);
+            found.extend(violations.into_iter().map(|violation| layer.explain(violation)));
+        }
+        found.retain(|violation| !violation.rule.asks() || questions == Questions::Open);
+        found.sort_by_key(|violation| violation.rule.asks());
+        found.into_iter().try_for_each(|violation| {
+            let topic = Topic::Rule {
+                path: path.clone(),
+                rule: violation.rule.name().into(),
+                finding: violation.reason.clone(),
+            };
+            let (asks, refusal) = (violation.rule.asks(), Error::refused_at(&self.repo().show(path), violation));
+            if asks { self.ask(topic, refusal) } else { Err(refusal) }
+        })
+    }
+
+    /// The same, on a whole change.
+    pub fn check_content(&self, change: &PlannedChange, questions: Questions) -> Result<()> {
+        let (source, old) = change.source.as_ref().map_or((&change.path, &change.before), |it| (&it.0, &it.1));
+        let is_judged = self.loaded.layers.iter().any(|layer| layer.policy.judges_content());
+        let Node::File(_, bytes) = &change.after else { return Ok(()) };
+        let Some(Ok(new)) = is_judged.then(|| redraft_text::Document::decode(bytes)) else { return Ok(()) };
+        let addition = Addition { text: new.body(), old: &text_of(old.bytes()), is_piece: false };
+        self.check_added(&change.path, source, addition, questions)
     }
 
     pub fn check_change(&self, path: &RepoPath, before: &Node, after: &Node, questions: Questions) -> Result<()> {
@@ -79,7 +116,8 @@ impl Draft {
     pub fn check_rules(&mut self) -> Result<()> {
         for change in self.files.take_touched() {
             self.denials.remove(&change.path);
-            match self.gate.check_change(&change.path, &change.before, &change.after, Questions::Open) {
+            let own = || self.gate.check_change(&change.path, &change.before, &change.after, Questions::Open);
+            match self.gate.check_content(change, Questions::Open).and_then(|()| own()) {
                 Err(denial) if denial.code() == Code::Protected => _ = self.denials.insert(change.path.clone(), denial),
                 other => other?,
             }

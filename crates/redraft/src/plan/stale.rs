@@ -3,7 +3,7 @@
 use redraft_policy::Access;
 use redraft_store::{Node, RepoPath, Saved, Version};
 
-use super::Draft;
+use super::{Draft, PlannedChange, PrivacyJudge};
 use crate::{
     base::{Code, Error, Result},
     history::{StoredSession, name_to_look_at, views},
@@ -28,6 +28,8 @@ impl Draft {
         let malformed =
             |_| Error::invalid("that is not a file's version", "Pass the 64 hex digits that a read returned.");
         let (expected, node) = (version.parse().map_err(malformed)?, self.files.get(key)?);
+        // A version is a guess at the whole file.
+        let node = self.veiled(key, node)?;
         self.check_version(key, &node, expected)
     }
 
@@ -49,7 +51,8 @@ impl Draft {
         let gate = self.gate.without_questions();
         gate.check(key, Access::Read)?;
         [&old, now].iter().try_for_each(|node| gate.check_readable(&self.call, key, node.bytes()))?;
-        let hunks = gate.file_diff(key, old, now.clone(), None).hunks();
+        let hunks =
+            PrivacyJudge::judge(&gate, None, &PlannedChange::new(key.clone(), old, now.clone()))?.for_reader().hunks();
         let mut lines = hunks.lines().map(|line| line.chars().take(200).collect::<String>());
         let shown = lines.by_ref().take(LINES_SHOWN).collect::<Vec<_>>().join("\n");
         Ok(Some(shown + if lines.next().is_some() { "\n..." } else { "" }).filter(|shown| !shown.is_empty()))

@@ -87,6 +87,7 @@ pub fn locate(transaction: &mut Transaction, path: &Path) -> Result<String> {
 pub fn is_secret(transaction: &mut Transaction, path: &Path) -> Result<bool> {
     transaction.0.look(|draft| {
         let (key, aliases) = draft.locate(path, Links::Follow)?;
-        aliases.iter().try_fold(draft.gate.is_secret(&key)?, |found, alias| Ok(found || draft.gate.is_secret(alias)?))
+        let is_secret = |path| Ok(draft.gate.is_guarded_template(path) || draft.gate.is_secret(path)?);
+        aliases.iter().chain([&key]).try_fold(false, |found, path| if found { Ok(true) } else { is_secret(path) })
     })
 }

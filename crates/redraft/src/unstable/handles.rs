@@ -11,6 +11,11 @@ pub fn for_tools(session: &Session) -> Session {
     session.with(|caller| caller.tracks_views = true)
 }
 
+/// A handle for which `.env.example` and its like need approval, as Kedi's tools have it.
+pub fn guarding_templates(session: &Session) -> Session {
+    session.with(|caller| caller.guards_templates = true)
+}
+
 /// A handle whose request id, if it has one, stands for the tool call that `describe` gives.
 pub fn for_call(session: &Session, describe: impl FnOnce() -> String) -> Session {
     // Its paths start from the root.

@@ -12,7 +12,9 @@ use std::sync::Arc;
 
 pub use browse::{Info, info, is_secret, list, locate};
 pub use edits::{Mark, Missing, append, apply_v4a, delete_dir, generate, insert, patch_in, rewrite, set_approval};
-pub use handles::{asking_to_land, at_home, for_call, for_tools, is_approved, with_approval, with_own_warnings};
+pub use handles::{
+    asking_to_land, at_home, for_call, for_tools, guarding_templates, is_approved, with_approval, with_own_warnings,
+};
 pub use operations::*;
 pub use page::{Page, Unit, read_page, read_pages};
 pub use redraft_policy::Limits;

@@ -2,7 +2,7 @@
 
 use std::{path::Path, process::Command};
 
-use redraft_policy::Access;
+use redraft_policy::{Access, Addition};
 use redraft_text::patch::v4a;
 
 pub use crate::ops::observe::Scope;
@@ -11,7 +11,7 @@ use crate::{
     base::approval::Exposure,
     history::{name_to_write, refusals::record_refusal, turns},
     ops::observe::{self, Calls, pending},
-    plan::{Draft, Links},
+    plan::{Draft, Links, Questions, text_of},
     report::{Observed, Outcome},
 };
 
@@ -50,6 +50,8 @@ pub fn check(session: &Session, path: &Path, added: Option<&str>) -> Result<()> 
         let key = draft.resolve(path, links, access)?;
         let (old, added) = (draft.files.get(&key)?, added.unwrap_or_default().as_bytes());
         let credential = draft.gate.new_credential(&key, added, || Ok(vec![old.bytes().into()]))?;
+        let addition = Addition { text: added, old: &text_of(old.bytes()), is_piece: true };
+        draft.gate.check_added(&key, &key, addition, Questions::Open)?;
         draft.gate.check_credential(&key, Exposure::Added, credential)
     };
     session.run("check", |call| Draft::new(call).and_then(judge).map_err(|error| record_refusal(call, error)))

@@ -4,10 +4,11 @@ pub use redraft_text::diff::{Hunk, hunks};
 
 use redraft_store::Node;
 
+pub use crate::ops::share::export::Exported;
 use crate::{
     Result, Session,
     history::require,
-    plan::PolicyGate,
+    ops::share::export,
     report::{Diff, FileDiff, Step},
 };
 
@@ -20,17 +21,9 @@ pub fn newest_steps(session: &Session, count: usize, wanted: impl Fn(&Step) -> b
     })
 }
 
-/// Gives `visit` what [`Session::show`] gives for each step, newest first, in one pass.
-pub fn visit_steps(session: &Session, mut visit: impl FnMut(Step, Diff)) -> Result<()> {
-    session.run("show", |call| {
-        let ((reader, stored), gate) = (require(call)?, PolicyGate::load(call)?);
-        for step in stored.history(&reader)? {
-            let step = step?;
-            let diff = gate.diff_of_step(&reader, &step)?;
-            visit(call.repo.step(step), diff);
-        }
-        Ok(())
-    })
+/// What an export may hold. `visit` gets each step, newest first, with its diff unless that is left out.
+pub fn export(session: &Session, visit: impl FnMut(Step, Option<Diff>)) -> Result<Exported> {
+    session.run("export", |call| export::export(call, visit))
 }
 
 /// What Git would take each side for: a `file`, an `executable` or a `link`.

@@ -110,8 +110,14 @@ fn untouched(old: &[Text], new: &[Text]) -> (usize, usize) {
 }
 
 /// How many of the unchanged lines at the `start` and at the `end` are whole top-level blocks that lie far from any change.
-pub(super) fn far_blocks<'a>(start: usize, end: usize, count: usize, line: impl Fn(usize) -> &'a Text) -> (usize, usize) {
-    let is_cut = |at: &usize| line(*at).width == 0 && line(*at).kind == Kind::Plain && line(at - 1).kind != Kind::Leader;
+pub(super) fn far_blocks<'a>(
+    start: usize,
+    end: usize,
+    count: usize,
+    line: impl Fn(usize) -> &'a Text,
+) -> (usize, usize) {
+    let is_cut =
+        |at: &usize| line(*at).width == 0 && line(*at).kind == Kind::Plain && line(at - 1).kind != Kind::Leader;
     let first = (1..start.saturating_sub(MARGIN)).rfind(is_cut).unwrap_or(0);
     (first, (count - end + MARGIN..count).find(is_cut).map_or(0, |at| count - at))
 }

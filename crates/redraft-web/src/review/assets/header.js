@@ -119,7 +119,7 @@ export function drawSummary({ step, prompt, omitted }) {
     ),
     step && stepFacts(step, prompt),
     omitted
-      ? notice("Left out", "An export does not hold the diffs of outside steps.")
+      ? notice("Left out", "An export does not hold the diffs of outside steps, or of undone ones.")
       : !files.length && notice("No changes", !steps && why),
   );
 }

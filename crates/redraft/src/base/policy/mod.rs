@@ -1,68 +1,112 @@
-//! Finds and reads the policy that is in force for one call.
+//! The policy that is in force for one call. Where several files have a say, a request must pass them all.
 
-use std::{fs, path::Path};
+mod sources;
 
-use bstr::ByteSlice;
-use redraft_policy::Policy;
-use redraft_store::{RepoPath, Stat};
+use std::path::Path;
+
+use redraft_policy::{Limits, Policy, Violation};
+use redraft_store::RepoPath;
 use redraft_text::Document;
+use sources::{Source, Standing};
+pub(crate) use sources::{hold, hold_as_found};
 
 use super::{Error, Repo, Result, repo::setting};
 
 pub(crate) const FILE_BYTES: &str = "limits.file_bytes";
 pub(crate) const READ_BYTES: &str = "limits.read_bytes";
-const POLICY_FILE: &str = "redraft.toml";
-const POLICY_BYTES: u64 = 1 << 20;
 
-pub(crate) struct LoadedPolicy {
-    /// The defaults, if the file is damaged.
+/// One file's rules.
+pub(crate) struct Layer {
     pub policy: Policy,
-    pub damage: Option<Error>,
     /// The folder that the patterns start from.
-    pub folder: RepoPath,
-    /// Where the text is, if `redraft.toml` is a link.
-    pub source: Option<RepoPath>,
-    pub is_contained: bool,
-    found: Option<Stat>,
+    folder: RepoPath,
+    /// Where the rules come from, if a person would not look there.
+    note: Option<String>,
 }
 
-fn find(repo: &Repo) -> Option<(&Path, Stat)> {
-    let mut dirs = [repo.root(), &repo.store().layout().top].into_iter();
-    dirs.find_map(|dir| Some((dir, Stat::of(&dir.join(POLICY_FILE).metadata().ok()?))))
+pub(crate) struct LoadedPolicy {
+    /// At least one. A damaged file has none.
+    pub layers: Vec<Layer>,
+    pub limits: Limits,
+    pub damage: Option<Error>,
+    /// Where the texts are, since `redraft.toml` may be a link.
+    pub files: Vec<RepoPath>,
+    pub is_contained: bool,
+    sources: Vec<Source>,
+}
+
+impl Layer {
+    pub fn relative<'a>(&self, path: &'a RepoPath) -> &'a [u8] {
+        path.below(&self.folder).unwrap_or(path.bytes())
+    }
+
+    pub fn explain(&self, mut violation: Violation) -> Violation {
+        violation.reason.extend(self.note.iter().map(|note| format!(", {note}")));
+        violation
+    }
+
+    fn of(source: &Source) -> Result<Self> {
+        let note = match source.standing {
+            Standing::Own => None,
+            Standing::Inherited => Some(format!("under {}", source.file.display())),
+            Standing::Kept => Some(format!(
+                "under the rules from before a command changed {}, which hold until a person edits that file",
+                source.file.display()
+            )),
+        };
+        let hint = "A person must mend the file by hand; docs/configuration.md lists its settings.";
+        let refuse = |cause| Error::invalid(format!("{} cannot be used: {cause}", source.file.display()), hint);
+        let policy = source.text.clone().and_then(|text| parse(&text, &source.file)).map_err(refuse)?;
+        Ok(Self { policy, folder: source.folder.clone(), note })
+    }
+}
+
+fn parse(bytes: &[u8], file: &Path) -> std::result::Result<Policy, String> {
+    let text = Document::decode(bytes).map_err(|_| "its encoding is not UTF-8, nor UTF-16 with a byte-order mark")?;
+    Policy::parse(text.body(), &file.parent().unwrap_or(file).to_string_lossy())
 }
 
 impl LoadedPolicy {
     pub fn load(repo: &Repo) -> Result<Self> {
-        let (top, (dir, found)) = (&repo.store().layout().top, find(repo).unzip());
-        let (file, values) = (dir.map(|dir| dir.join(POLICY_FILE)), ["strict", "none"]);
+        let values = ["strict", "none"];
         let is_contained = match setting("REDRAFT_WORKSPACE_POLICY", values)? {
             Some(strict) => strict,
             None => setting("KEDI_WORKSPACE_POLICY", values)?.unwrap_or(true),
         };
-        let read = file.as_deref().map(read_policy).transpose();
-        Ok(Self {
-            damage: read.as_ref().err().cloned(),
-            policy: read.ok().flatten().unwrap_or_default(),
-            folder: RepoPath::new(top, dir.unwrap_or(repo.root())),
-            source: file.and_then(|file| dunce::canonicalize(file).ok()).map(|file| RepoPath::new(top, &file)),
-            is_contained,
-            found,
-        })
+        let (sources, mut layers, mut damage) = (sources::find(repo)?, Vec::new(), None);
+        for source in &sources {
+            match Layer::of(source) {
+                Ok(layer) => layers.push(layer),
+                // A command's damage must not keep its own step from being undone.
+                Err(_) if source.is_by_command => {}
+                Err(error) => _ = damage.get_or_insert(error),
+            }
+        }
+        if layers.is_empty() {
+            layers.push(Layer { policy: Policy::default(), folder: repo.root_key.clone(), note: None });
+        }
+        let limits = layers.iter().map(|layer| layer.policy.limits).reduce(Limits::min).unwrap_or_default();
+        let files = sources.iter().filter_map(|source| dunce::canonicalize(&source.file).ok());
+        let files = files.map(|file| RepoPath::new(&repo.store().layout().top, &file)).collect();
+        Ok(Self { layers, limits, damage, files, is_contained, sources })
     }
 
     pub fn is_current(&self, repo: &Repo) -> bool {
-        find(repo).map(|(_, stat)| stat) == self.found
+        sources::find(repo).is_ok_and(|sources| sources == self.sources)
     }
-}
 
-fn read_policy(file: &Path) -> Result<Policy> {
-    let read = || -> std::result::Result<Policy, Box<dyn std::error::Error + Send + Sync>> {
-        let metadata = fs::metadata(file)?;
-        if !metadata.is_file() || metadata.len() > POLICY_BYTES {
-            return Err("it is not a file of at most 1 MiB".into());
-        }
-        Ok(Policy::parse(&Document::decode(&fs::read(file)?)?.body().to_str_lossy())?)
-    };
-    let hint = "A person must mend the file by hand; docs/configuration.md lists its settings.";
-    read().map_err(|error| Error::invalid(format!("{} cannot be used: {error}", file.display()), hint).caused_by(error))
+    /// The first refusal that `check` gives for some layer. One that no approval lifts comes first.
+    pub fn check(
+        &self,
+        path: &RepoPath,
+        check: impl Fn(&Policy, &[u8]) -> std::result::Result<(), Violation>,
+    ) -> std::result::Result<(), Violation> {
+        let refusal = |layer: &Layer| check(&layer.policy, layer.relative(path)).err().map(|it| layer.explain(it));
+        self.layers.iter().filter_map(refusal).min_by_key(|refusal| refusal.rule.asks()).map_or(Ok(()), Err)
+    }
+
+    /// The highest value that `ask` gives for some layer.
+    pub fn strictest<T: Ord + Default>(&self, path: &RepoPath, ask: impl Fn(&Policy, &[u8]) -> T) -> T {
+        self.layers.iter().map(|layer| ask(&layer.policy, layer.relative(path))).max().unwrap_or_default()
+    }
 }

@@ -45,6 +45,8 @@ pub enum Privacy {
     Outside,
     /// `paths.deny` covers it, and Git does not track it.
     Denied,
+    /// It was moved or copied from a private file that is not secret.
+    Copied,
 }
 
 /// One changed path. A directory is listed only if no change inside it implies it.
@@ -68,7 +70,7 @@ pub struct Change {
 
 /// Why either side of a stored change is private; a reason that hides the content comes first.
 pub(crate) fn privacy_of(change: &stored::Change) -> Option<stored::Privacy> {
-    [change.after.privacy(), change.before.privacy()].into_iter().flatten().min_by_key(|why| !why.is_secret())
+    stored::Privacy::strongest([change.after.restriction(), change.before.restriction()])
 }
 
 impl Repo {
@@ -92,13 +94,15 @@ impl Repo {
             directory,
             // The hash of a short secret is as good as the secret.
             version: version.filter(|_| !privacy.is_some_and(stored::Privacy::is_secret)).map(String::from),
-            private: privacy.map(|why| match why {
-                stored::Privacy::Secret => Privacy::Secret,
-                stored::Privacy::Credential => Privacy::Credential,
-                stored::Privacy::Ignored => Privacy::Ignored,
-                stored::Privacy::Nested => Privacy::Nested,
-                stored::Privacy::Outside => Privacy::Outside,
-                stored::Privacy::Denied => Privacy::Denied,
+            private: privacy.and_then(|why| match why {
+                stored::Privacy::Secret => Some(Privacy::Secret),
+                stored::Privacy::Credential => Some(Privacy::Credential),
+                stored::Privacy::Ignored => Some(Privacy::Ignored),
+                stored::Privacy::Nested => Some(Privacy::Nested),
+                stored::Privacy::Outside => Some(Privacy::Outside),
+                stored::Privacy::Denied => Some(Privacy::Denied),
+                stored::Privacy::Copied => Some(Privacy::Copied),
+                stored::Privacy::Untracked => None,
             }),
         }
     }

@@ -125,6 +125,11 @@ impl Repo {
         };
         let mut changes = step.changes.iter().filter(|_| step.claim.is_none()).map(change).collect();
         drop_implied(&mut changes, |change| change);
+        // Format 1 kept words that wrote a secret, or gave one.
+        let wrote_secret =
+            step.changes.iter().any(|change| change.after.privacy().is_some_and(stored::Privacy::is_secret));
+        let is_private = |words: &String| wrote_secret || redraft_policy::passwords::is_given_in(words.as_bytes());
+        let words = step.instructions.clone().filter(|words| step.exposed.is_empty() && !is_private(words));
         Step {
             number: step.number,
             commit: step.commit.map(String::from).unwrap_or_default(),
@@ -146,8 +151,8 @@ impl Repo {
             actor: step.actor,
             turn: step.turn,
             // One stored field holds either.
-            instructions: step.instructions.clone().filter(|_| !step.observed),
-            command: step.instructions.filter(|_| step.observed),
+            instructions: words.clone().filter(|_| !step.observed),
+            command: words.filter(|_| step.observed),
             approved: step.approved,
             observed: step.observed,
             flags: self.flags(&step.flags),

@@ -2,6 +2,7 @@
 //! its name, its mode, whether it exists, and what becomes of it if it is not text.
 
 mod back;
+mod borrowed;
 mod onto;
 
 use std::{borrow::Cow, cell::OnceCell, collections::HashSet, ops::RangeInclusive};

@@ -26,6 +26,19 @@ impl Chain<'_> {
         !self.versions[0].exists() && self.last().exists() && made.next_back().is_some_and(|at| !self.is_own(at))
     }
 
+    /// Whether it is such a file and the session has changed it, or moved it by name, so that it lands whole.
+    pub fn lands_whole(&self) -> Result<bool> {
+        let is_moved = self.own_name().is_some_and(|name| *name != *self.versions[0].path)
+            && self.trail.own().any(|link| link.from != link.path && !link.is_carried());
+        Ok(self.is_untracked() && (is_moved || self.sides(Selection::ALL).map(|([old, new], _)| old != new)?))
+    }
+
+    /// Whether it is someone else's file that the session has moved, or a copy of their lines.
+    pub fn is_carried(&self) -> bool {
+        let has_borrowed = self.trail.own().any(|link| link.step.borrowed.iter().any(|it| it.0 == *link.path));
+        self.last().exists() && (has_borrowed || self.is_untracked() && self.own_name().is_some())
+    }
+
     /// The name that the session has given it, if that stands.
     pub fn own_name(&self) -> Option<&RepoPath> {
         let renames = (1..self.versions.len()).filter(|at| self.versions[*at].path != self.versions[at - 1].path);
@@ -148,8 +161,7 @@ impl Chain<'_> {
         let blamed = self.versions[last].number.min(self.trail.last().step.number);
         let end = self.onto(&first, false, &|_| Some(Choice::Session))?.node;
         let (start, name) = (&*self.versions[0].path, self.own_name());
-        if self.is_untracked() && (name.is_some() || self.sides(Selection::ALL).is_ok_and(|([old, new], _)| old != new))
-        {
+        if self.lands_whole()? {
             return Ok(Err(blamed));
         }
         let mut stages = Vec::new();

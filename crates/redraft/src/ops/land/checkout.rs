@@ -11,7 +11,7 @@ use super::{
 use crate::{
     base::{Code, Error, Result, repo::ShownPath},
     history::{combine::merge, short_branch},
-    plan::{Overlay, PolicyGate},
+    plan::{Cleared, Overlay, PolicyGate},
 };
 
 /// The work tree, if any, that has `branch` checked out. A branch in the middle of a rebase or merge is refused.
@@ -89,7 +89,7 @@ fn restage(
     } else {
         merge(&git.read_entry(&file.before)?, &git.read_entry(staged)?, &git.read_entry(&file.after)?)
     };
-    Ok(merged.map(|node| node.try_map(|bytes| git.write_blob(bytes))).transpose()?.map(|entry| entry.normalized()))
+    merged.map(|node| Cleared::restaged(node).write(git)).transpose()
 }
 
 fn update_files(

@@ -22,7 +22,7 @@ use crate::{
         decisions::{self, Decisions},
         survey::Survey,
     },
-    plan::{PolicyGate, PrivacyJudge, Questions},
+    plan::{PlannedChange, PolicyGate, PrivacyJudge, Questions},
 };
 
 /// One file of the new commit, as Git stores it.
@@ -129,7 +129,9 @@ impl<'a> Lander<'a> {
             return Ok((chain.onto(target, survey.tree.is_some() && committed == *entry, &decide)?, true));
         }
         let ([old, _], now) = (chain.sides(Selection::ALL)?.0, chain.end()?);
-        if old == now && chain.own_name().is_none() && chain.onto(target, true, &|_| None)?.node == *target {
+        let is_asked_for =
+            chain.own_name().is_some() && (self.options.include_outside || !is_untracked || chain.lands_whole()?);
+        if old == now && !is_asked_for && chain.onto(target, true, &|_| None)?.node == *target {
             return Ok((target.clone().into(), false));
         }
         let committed = chain.checked_out(&place.to, &committed)?;
@@ -142,8 +144,7 @@ impl<'a> Lander<'a> {
         let (survey, path, tree) = (self.survey, &place.to, plan.judge.first_tree());
         let entry = place.from.as_ref().map_or(Ok(Blob::Absent), |from| survey.entry(tree, from))?;
         let is_outside = chain.trail.privacy_at(path) == Some(Privacy::Outside) || path.is_outside();
-        let is_private =
-            is_outside || chain.trail.privacy() == Some(Privacy::Secret) || plan.judge.by_path(path)?.is_some();
+        let is_private = is_outside || plan.judge.by_history(&chain.trail, path, &chain.end()?)?.is_some();
         let sources = place.from.iter().filter(|from| *from != path).chain(&place.left);
         // Deleting a tracked secret gives nothing away.
         if is_private && (entry.is_absent() || chain.last().exists()) {
@@ -170,19 +171,32 @@ impl<'a> Lander<'a> {
             return Ok(());
         }
         let (node, is_moved) = (merged.node, sources.clone().next().is_some());
+        // All that it holds is someone else's: the session has only moved or copied it.
+        if node.is_absent() && entry.is_absent() && chain.is_carried() {
+            plan.landing.outside.insert(chain.path().clone());
+        }
         if node == target && !is_moved {
             return Ok(());
         }
-        if plan.judge.by_content(path, &node)?.is_some() {
+        if plan.judge.clear(path, &node)?.is_err() && !node.is_absent() {
             self.check_policy(chain, path, &node)?;
             plan.landing.private.insert(path.clone());
         } else if !node.is_absent() || !is_moved && !entry.is_absent() {
+            let source = place.from.clone().map(|from| (from, target.clone()));
+            let change = PlannedChange { source, ..PlannedChange::new(path.clone(), target, node.clone()) };
+            let was_approved = chain.trail.own().any(|link| link.step.approved) && self.stored.record.source.is_none();
+            self.gate.check_content(&change, self.questions(chain, was_approved))?;
             self.put(plan, chain, path, &node, is_by_lines && !is_moved)?;
             if is_by_lines && self.leaves_others_out(chain, path, &entry, &node)? {
                 plan.landing.outside.insert(chain.path().clone());
             }
         }
         sources.into_iter().try_for_each(|from| self.put(plan, chain, from, &Node::Absent, false))
+    }
+
+    fn questions(&self, chain: &Chain<'_>, was_approved: bool) -> Questions {
+        let is_settled = was_approved && !chain.trail.is_flagged() && !self.options.include_outside;
+        if is_settled { Questions::Settled } else { Questions::Open }
     }
 
     /// Whether the file on disk has uncommitted changes that are not the session's.
@@ -213,12 +227,18 @@ impl<'a> Lander<'a> {
         let before = self.survey.entry(plan.judge.first_tree(), path)?;
         if self.gate.has_rules() {
             let was_approved = chain.trail.own().next_back().is_some_and(|link| link.step.approved);
-            let is_settled = was_approved && !chain.trail.is_flagged() && !self.options.include_outside;
-            let questions = if is_settled { Questions::Settled } else { Questions::Open };
-            self.gate.check_change(path, &chain.checked_out(path, &before)?, node, questions)?;
+            self.gate.check_change(
+                path,
+                &chain.checked_out(path, &before)?,
+                node,
+                self.questions(chain, was_approved),
+            )?;
         }
-        let after =
-            plan.judge.filters.clean(path, node, &before)?.try_map(|bytes| plan.git.write_blob(bytes))?.normalized();
+        let after = match plan.judge.clear(path, node)? {
+            Ok(cleared) => cleared.filtered(|node| plan.judge.filters.clean(path, node, &before))?.write(plan.git)?,
+            Err(_) if node.is_absent() => Blob::Absent,
+            Err(_) => return Ok(()),
+        };
         plan.files.insert(path.clone(), File { path: path.clone(), before, after, chain, is_by_lines });
         Ok(())
     }
@@ -249,20 +269,33 @@ impl Landing<'_> {
             private_left_out: names(&self.private),
             outside_left_out: names(&self.outside),
             discarded: names(&self.discarded),
-            warnings: self.files.iter().filter_map(|file| caution(gate, file)).collect(),
+            warnings: self
+                .files
+                .iter()
+                .flat_map(|file| [caution(gate, file), whole(gate, file).filter(|_| self.parent.is_some())])
+                .flatten()
+                .collect(),
             patch: None,
         }
     }
 
     /// What the commit would change, as Git would show it.
     pub fn patch(&self, gate: &PolicyGate, git: &Git) -> Result<String> {
-        let mut files = Vec::new();
+        let (mut judge, mut files) = (PrivacyJudge::against(gate, git, vec![self.parent])?, Vec::new());
+        self.files.iter().filter(|it| it.after.is_absent()).try_for_each(|it| judge.expect(&it.path, &Node::Absent))?;
         for File { path, before, after, .. } in &self.files {
-            let privacy = gate.is_secret(path)?.then_some(Privacy::Secret);
-            files.push(gate.file_diff(path, git.read_entry(before)?, git.read_entry(after)?, privacy));
+            let change = PlannedChange::new(path.clone(), git.read_entry(before)?, git.read_entry(after)?);
+            files.push(judge.with_reason(&change, None)?.for_reader());
         }
         Ok(String::from_utf8_lossy(&Diff::new(files).patch()).into())
     }
+}
+
+fn whole(gate: &PolicyGate, file: &File<'_>) -> Option<String> {
+    let is_whole = file.before.is_absent() && !file.after.is_absent() && file.chain.is_untracked();
+    is_whole.then(|| {
+        format!("{} was untracked, so it lands whole, with the lines that it had", gate.repo().show(&file.path))
+    })
 }
 
 fn caution(gate: &PolicyGate, file: &File<'_>) -> Option<String> {

@@ -7,7 +7,10 @@ mod places;
 
 use redraft_store::{Git, Oid, RefMove, SessionState, Step, Update};
 
-use super::{decisions::Decisions, gc, isolated::in_own_tree, observe::check_caught_up, survey::Survey};
+use super::{
+    copies::judged_steps, decisions::Decisions, gc, hooks, isolated::in_own_tree, observe::check_caught_up,
+    survey::Survey,
+};
 use crate::{
     base::{
         Attempt, Call, Code, Error, Remedy, Result, approval::Topic, done, drive, repo::ShownPath, report::Landed,
@@ -74,13 +77,17 @@ impl Squashing<'_> {
         let branch = target(&here, &stored, options)?;
         let checkout = checkout::find(&opened, &branch)?;
         let git = checkout.as_ref().unwrap_or(&here);
-        let steps = stored.all_steps(&opened)?;
+        let steps = judged_steps(&opened, &gate, &stored)?;
         let (survey, decisions) = (Survey::new(&opened, &gate, &stored)?, Decisions::new(&gate, &options.resolutions));
         let chains = survey.all(&steps)?;
         let lander = Lander { survey: &survey, gate: &gate, stored: &stored, decisions: &decisions, options };
         let (landing, mut landed) = done!(gate.asking(|| {
             let landing = lander.plan(git, &chains, &branch)?;
             let landed = landing.report(&gate, &stored.name, &branch);
+            if !landed.changes.is_empty() {
+                let landing: Vec<_> = landing.files.iter().map(|file| &file.path).collect();
+                hooks::check_written(&survey, &gate, &git.hooks(!options.no_verify)?, &chains, &landing)?;
+            }
             if call.asks_to_land && !landed.changes.is_empty() {
                 ask_to_land(&gate, &landed, steps.last())?;
             }

@@ -5,8 +5,8 @@ use std::{
     sync::Arc,
 };
 
-use redraft_policy::{Rule, Violation};
-use redraft_store::{Bytes, Merge, Node, Privacy, RepoPath};
+use redraft_policy::{Rule, Violation, passwords};
+use redraft_store::{Bytes, Merge, Node, RepoPath};
 use redraft_text::{Document, lazy, lineage};
 
 use super::{LazyEdit, Merger};
@@ -18,7 +18,8 @@ use crate::{
         repo::ShownPath,
     },
     history::session_to_write,
-    plan::{Draft, PlannedChange, PrivacyJudge},
+    ops::copies,
+    plan::{Cleared, Draft, PlannedChange, PrivacyJudge, text_of},
 };
 
 const LOCAL: &str = "local";
@@ -79,8 +80,9 @@ impl Attempts<'_> {
         self.note(LOCAL, merged.map_err(|refusal| Error::new(Code::AmbiguousEdit, refusal.message, refusal.hint)))
     }
 
-    fn provider(&mut self, provider: &dyn MergeProvider) -> Option<Success> {
-        let (LazyEdit { code, instructions, model, .. }, original) = (self.edit, &lazy::prompt_text(self.body));
+    fn provider(&mut self, provider: &dyn MergeProvider, file: &Cleared) -> Option<Success> {
+        let (LazyEdit { code, instructions, model, .. }, original) =
+            (self.edit, &lazy::prompt_text(&text_of(file.node().bytes())));
         let request = MergeRequest { path: &self.name, original, edit: code, instructions, model: model.as_deref() };
         let merged = provider.merge(&request).map_err(as_providers).and_then(|reply| {
             let verified = lazy::verify(&self.name, self.body, code, &reply);
@@ -120,13 +122,14 @@ impl LazyEdit {
         let mut success = matches!(self.merger, Merger::Local | Merger::LocalFirst).then(|| attempts.local()).flatten();
         if success.is_none() && self.merger != Merger::Local {
             let providers = self.providers(&draft.call, &mut attempts.failures);
-            if !providers.is_empty() && self.is_private(draft, &key)? {
+            let cleared = if providers.is_empty() { None } else { self.clear(draft, &key)? };
+            if let Some(file) = &cleared {
+                success = providers.iter().find_map(|provider| attempts.provider(&**provider, file));
+            } else if !providers.is_empty() {
                 let violation = Violation::new(Rule::Protected, "or its edit is private, and is not sent out");
                 let error = Error::refused_at(&shown, violation)
                     .advising(|_| "Allow the local merger, or replace exact text instead.".into());
                 attempts.failures.push(("providers".into(), error));
-            } else {
-                success = providers.iter().find_map(|provider| attempts.provider(&**provider));
             }
         }
         if success.is_none() && self.merger == Merger::Auto {
@@ -147,31 +150,32 @@ impl LazyEdit {
 
     /// Instructions are shown to anyone who reviews the session, so those that may quote a secret are dropped.
     fn instructions_to_keep(&self, draft: &Draft, key: &RepoPath) -> Result<Option<String>> {
-        let has_credential = draft.gate.holds_credential(key, self.instructions.as_bytes())?;
+        let has_credential = passwords::is_given_in(self.instructions.as_bytes());
         let is_kept = !self.instructions.is_empty() && !has_credential && !draft.gate.is_secret(key)?;
         Ok(is_kept.then(|| self.instructions.chars().take(INSTRUCTION_CHARS_KEPT).collect()))
     }
 
-    fn is_private(&self, draft: &mut Draft, key: &RepoPath) -> Result<bool> {
+    /// The file, if it and this edit may be sent out.
+    fn clear(&self, draft: &mut Draft, key: &RepoPath) -> Result<Option<Cleared>> {
         let call = draft.call.clone();
         let store = call.store();
         let sent = Node::File(0, format!("{}\n{}", self.code, self.instructions).into_bytes().into());
-        let privacy: Option<Privacy> = draft.files.privacy(key);
-        let change = PlannedChange { path: key.clone(), before: draft.files.get(key)?, after: sent, privacy };
+        let mut change = PlannedChange { before: draft.files.get(key)?, after: sent, ..draft.files.change(key)? };
+        copies::follow_reads(&call, &draft.gate, std::slice::from_mut(&mut change))?;
         if !store.has_repository() {
             let has_rules = |dir: RepoPath| store.work_tree().path(&dir).join(".gitignore").exists();
             if !key.parents().chain([RepoPath::default()]).any(has_rules) {
-                return Ok(PrivacyJudge::judge(&draft.gate, None, &change)?.is_some());
+                return Ok(PrivacyJudge::judge(&draft.gate, None, &change)?.for_provider());
             }
             if call.dry_run {
-                return Ok(true);
+                return Ok(None);
             }
             // Ignore rules are read through a repository.
             call.lock()?;
         }
         let git = store.git()?;
-        let mut judge = PrivacyJudge::new(&draft.gate, &git, &session_to_write(&call, &git)?)?;
-        Ok(PrivacyJudge::judge(&draft.gate, Some(&mut judge), &change)?.is_some())
+        let mut judge = PrivacyJudge::for_leaving(&draft.gate, &git, &session_to_write(&call, &git)?)?;
+        Ok(judge.change(&change)?.for_provider())
     }
 
     fn providers(&self, call: &Call, failures: &mut Vec<(String, Error)>) -> Vec<Arc<dyn MergeProvider>> {

@@ -2,20 +2,21 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use redraft_policy::Access;
-use redraft_store::{Change, Filters, Flag, Node, Oid, Reader, RepoPath, State, Step, Update, View};
+use redraft_policy::is_policy_file;
+use redraft_store::{Change, Filters, Node, Oid, Reader, RepoPath, State, Step, Update, View};
 
 use super::{
-    Observed, found,
+    Observed, flags, found,
     gaps::{self, Gaps},
     look, origins, pending,
     pending::OpenObservation,
 };
 use crate::{
-    base::{Call, Opened, Result, approval::Exposure, some_of},
+    base::{Call, Opened, Result, policy},
     commit,
-    history::{checked_out, combine::merge, session_to_write},
-    plan::{ChangeSet, PlannedChange, PolicyGate, Questions},
+    history::{Loader, checked_out, combine::merge, session_to_write},
+    ops::copies::{self, Copies},
+    plan::{ChangeSet, PlannedChange, PolicyGate, PrivacyJudge},
 };
 
 struct Comparison<'a> {
@@ -92,7 +93,7 @@ impl Comparison<'_> {
             if before == new {
                 others.extend(path.parents());
             } else {
-                changes.push(PlannedChange { path, before, after: new, privacy: None });
+                changes.push(PlannedChange::new(path, before, new));
             }
         }
         // A directory that came or went only with other people's files is theirs too.
@@ -101,20 +102,6 @@ impl Comparison<'_> {
             changes.iter().filter(|change| !is_dir(change)).flat_map(|change| change.path.parents()).collect();
         changes.retain(|change| !is_dir(change) || own.contains(&change.path) || !others.contains(&change.path));
         Ok((changes, gaps))
-    }
-}
-
-/// The rule, if any, by which the policy would have refused the change.
-fn judge(gate: &PolicyGate, change: &PlannedChange) -> Result<Option<Flag>> {
-    let access = if change.after.is_absent() { Access::Remove } else { Access::Write };
-    let added = gate.new_credential(&change.path, change.after.bytes(), || Ok(vec![change.before.bytes().into()]))?;
-    let verdict =
-        gate.check(&change.path, access).and_then(|()| gate.check_credential(&change.path, Exposure::Added, added));
-    match verdict.and_then(|()| gate.check_change(&change.path, &change.before, &change.after, Questions::Open)) {
-        Ok(()) => Ok(None),
-        Err(error) => {
-            error.rule().map(|rule| Some(Flag { path: change.path.clone(), rule: rule.into() })).ok_or(error.clone())
-        }
     }
 }
 
@@ -127,10 +114,10 @@ pub(super) fn record_observed(
     end: End,
 ) -> Result<Observed> {
     let (git, gate) = (opened.git(), PolicyGate::lenient(call)?);
-    let (files, stored) = (pending.files(), session_to_write(call, git)?);
+    let (files, mut stored) = (pending.files(), session_to_write(call, git)?);
     let (began, others) =
         (pending.began(opened.store(), name)?, opened.changes_meanwhile(name, pending.meanwhile.clone())?);
-    let OpenObservation { tool, actor, turn, description, named, announced, stash, snapshot, .. } = pending;
+    let OpenObservation { tool, actor, turn, description, paths, named, announced, stash, snapshot, .. } = pending;
     let (before, mut update) = (opened.view(snapshot)?, Update::default());
     let after = look(&gate, opened, files.as_deref(), &mut update)?;
     opened.lend(&update);
@@ -141,20 +128,32 @@ pub(super) fn record_observed(
     let (mut changes, mut gaps) =
         Comparison { reader: opened, filters: git.filters()?, trees, meanwhile, file_bytes: gate.limits().file_bytes }
             .changes(&before, &after)?;
-    origins::follow_secrets(opened, &gate, &after, &mut changes)?;
-    gaps.moved_in = origins::leave_out_unsaved(opened, &gate, began, &gaps.gone, &mut changes)?;
+    // The step cannot hold these, so what they had is kept as found.
+    let outgrown = gaps.outgrown.iter().map(|path| {
+        let old = found::load(opened, &mut git.filters()?, path, before.get(path)?.as_ref())?;
+        Ok(PlannedChange::new(path.clone(), old.clone(), old))
+    });
+    if !gaps.outgrown.is_empty() {
+        found::append(call, opened, &stored, gate.without_questions(), outgrown.collect::<Result<_>>()?)?;
+        stored = session_to_write(call, git)?;
+    }
+    let mut judge = PrivacyJudge::for_leaving(&gate, git, &stored)?;
+    gaps.moved_in = origins::leave_out_unsaved(opened, (&gate, &mut judge), began, &gaps.gone, &mut changes)?;
+    drop(judge);
     origins::follow_ignored(opened, after.snapshot.head, &mut changes)?;
     if end == End::Missed && announced.is_some_and(|text| !origins::is_written(&text, &changes)) {
         changes.clear();
     }
 
-    let files = changes.iter().filter(|change| change.before.content().or(change.after.content()).is_some());
-    let flags: Vec<_> = files.filter_map(|change| judge(&gate, change).transpose()).collect::<Result<_>>()?;
-    let mut warnings = Vec::new();
-    if !flags.is_empty() {
-        let flagged = flags.iter().map(|flag| format!("{} (rule: {})", call.repo.show(&flag.path), flag.rule));
-        warnings.push(format!("the policy would have refused the change to {}", some_of(flagged, 10)));
-    }
+    let copies =
+        Copies::new(opened, &gate, &stored, description.as_ref().or(paths.as_ref()).map_or("", String::as_str));
+    let private = copies.keep_private(&after, Some(&before), began, &mut changes)?;
+    let (loader, uncommitted) = (Loader::new(opened), before.paths(|state, _| state == State::Dirty)?);
+    let read = |path: &RepoPath| before.get(path)?.map_or(Ok(Node::Absent), |entry| loader.load(path, &entry.saved));
+    let borrowed = copies.borrowed(uncommitted.into_iter(), &read, &|| stored.all_steps(opened), &mut changes)?;
+
+    let (flags, mut warnings) = flags::judge(&gate, &changes)?;
+    warnings.extend(copies::warnings(&call.repo, &private.copies, &borrowed));
     warnings.extend(gaps.warnings(&call.repo, git, stored.head()?)?);
     if !named && !changes.is_empty() {
         warnings.extend(gaps::stash_warning(stash, git.read_ref(super::STASH)?));
@@ -162,7 +161,7 @@ pub(super) fn record_observed(
     if trees[0] != trees[1] {
         warnings.push("HEAD moved, and what was committed or checked out is left to Git: undo leaves it alone".into());
     }
-    let (approved, instructions) = (gate.used_approval(), description);
+    let (approved, instructions) = (gate.used_approval(), description.filter(|_| !private.is_quoted));
     let flagged = call.repo.flags(&flags);
     let step = Step {
         tool,
@@ -173,10 +172,23 @@ pub(super) fn record_observed(
         interrupted: end == End::Missed,
         approved,
         flags,
+        borrowed,
         ..Step::default()
     };
-    let planned = ChangeSet::observed(gate, step, warnings, changes);
     let mut ending = Update::default();
+    let held = if named { Vec::new() } else { policy::hold_as_found(&call.repo, &mut ending)? };
+    for PlannedChange { path, before, after, .. } in changes.iter().filter(|it| is_policy_file(it.path.bytes())) {
+        if !held.contains(path) {
+            policy::hold(
+                &call.repo,
+                &mut ending,
+                path,
+                [before, after].map(|it| it.content().map(|it| it.as_slice())),
+            )?;
+        }
+        warnings.push(format!("the earlier rules of {} hold until a person edits it", call.repo.show(path)));
+    }
+    let planned = ChangeSet::observed(gate, step, warnings, changes);
     pending::remove(&mut ending, name);
     let outcome = commit::append_unless_dry(call, opened, &stored, planned, ending, None)?.or_refuse()?;
     Ok(Observed { outcome, flags: flagged, uncovered: found::uncovered(&call.repo, &after)? })

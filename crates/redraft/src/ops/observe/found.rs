@@ -1,5 +1,7 @@
 //! What a scan found that the shadow branch lacks, and what it could not cover.
 
+use std::collections::HashSet;
+
 use redraft_store::{Blob, Entry, Filters, Node, Reader, RepoPath, Skip, State, Step, StepKind, Update, View};
 use serde::Serialize;
 
@@ -7,7 +9,8 @@ use super::origins;
 use crate::{
     base::{Call, Opened, Repo, Result, report::Outcome},
     commit,
-    history::{checked_out, session_to_write},
+    history::{StoredSession, checked_out, session_to_write},
+    ops::copies::Copies,
     plan::{ChangeSet, PlannedChange, PolicyGate},
 };
 
@@ -69,13 +72,20 @@ pub(super) fn load(
     entry.map_or(Ok(Node::Absent), |entry| checked_out(reader, filters, path, &entry.saved))
 }
 
+/// What becomes of the files that neither Git nor the session has. The scan has saved them in any case.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Untracked {
+    Commit,
+    LeaveOut,
+}
+
 /// Appends an outside step for what `view` has and the branch lacks. A `named` view knows only its own paths.
 pub(super) fn record_found(
     call: &Call,
     opened: &Opened<'_>,
     gate: PolicyGate,
     view: &View,
-    named: bool,
+    (named, untracked): (bool, Untracked),
 ) -> Result<Outcome> {
     let (git, mut filters) = (opened.git(), opened.git().filters()?);
     let stored = session_to_write(call, git)?;
@@ -91,21 +101,47 @@ pub(super) fn record_found(
         paths.extend(git.compare(git.tree_of(view.snapshot.head)?, tip)?.into_iter().map(|(path, ..)| path));
     }
     let (mut changes, was_ignored) = (Vec::new(), origins::once_ignored(opened, view.snapshot.head)?);
+    let (head, mut secrets, mut left_out) = (git.tree_of(view.snapshot.head)?, HashSet::new(), Vec::new());
     for path in paths.into_iter().filter(|path| gate.is_inside(path)) {
         let entry = view.get(&path)?;
-        let blob = entry.as_ref().map_or(Blob::Absent, |entry| entry.blob.clone());
-        if blob != git.entry(tip, &path)?.normalized()
-            && view.skip(&path)?.is_none()
-            && !gate.is_secret(&path)?
-            && (entry.is_none() || !was_ignored(&path)?)
-        {
+        let (blob, known) = (entry.as_ref().map_or(Blob::Absent, |entry| entry.blob.clone()), git.entry(tip, &path)?);
+        let version = entry.as_ref().and_then(|entry| entry.saved.content()?.version());
+        if blob == known.normalized() || view.skip(&path)?.is_some() {
+            continue;
+        }
+        let committed = git.entry(head, &path)?.normalized();
+        if gate.is_secret(&path)? {
+            secrets.extend(version);
+        } else if untracked == Untracked::LeaveOut && known.is_absent() && committed.is_absent() {
+            left_out.extend(version.map(|version| (path, version)));
+        } else if entry.is_none() || !was_ignored(&path)? {
             let found = load(opened, &mut filters, &path, entry.as_ref())?;
-            changes.push(PlannedChange { path, before: found.clone(), after: found, privacy: None });
+            changes.push(PlannedChange::new(path, git.read_entry(&committed)?, found));
         }
     }
-    let copies = origins::leave_out_secrets(opened, &gate, view, &mut changes)?;
-    origins::mark_secret(opened, &copies)?;
-    let step = Step { kind: StepKind::Outside, ..Default::default() };
-    let found = ChangeSet::observed(gate, step, Vec::new(), changes);
-    commit::append_unless_dry(call, opened, &stored, found, Update::default(), None)?.or_refuse()
+    // Only a plain copy of a secret is worth reading among the files that stay out anyway.
+    let mut copies = Vec::new();
+    for (path, _) in left_out.into_iter().filter(|(_, version)| secrets.contains(version)) {
+        let found = load(opened, &mut filters, &path, view.get(&path)?.as_ref())?;
+        copies.push(PlannedChange::new(path, Node::Absent, found));
+    }
+    let finder = Copies::new(opened, &gate, &stored, "");
+    [&mut changes, &mut copies].into_iter().try_for_each(|found| finder.keep_secret(view, found))?;
+    let marked = changes.iter().chain(&copies).filter(|change| change.before.is_absent());
+    origins::mark(opened, &gate, marked.filter_map(|change| Some((&change.path, change.privacy?))))?;
+    changes.retain(|change| change.privacy.is_none());
+    changes.iter_mut().for_each(|change| change.before = change.after.clone());
+    append(call, opened, &stored, gate, changes)
+}
+
+/// Appends an outside step for those of these versions that Git may have and the branch lacks.
+pub(super) fn append(
+    call: &Call,
+    opened: &Opened<'_>,
+    stored: &StoredSession,
+    gate: PolicyGate,
+    found: Vec<PlannedChange>,
+) -> Result<Outcome> {
+    let found = ChangeSet::observed(gate, Step { kind: StepKind::Outside, ..Default::default() }, Vec::new(), found);
+    commit::append_unless_dry(call, opened, stored, found, Update::default(), None)?.or_refuse()
 }

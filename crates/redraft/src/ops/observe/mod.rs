@@ -4,6 +4,7 @@
 //! whose process died, or whose closing hook never came, can still be finished.
 
 mod compare;
+mod flags;
 mod found;
 mod gaps;
 mod origins;
@@ -19,15 +20,17 @@ use crate::{
     base::{
         Call, Code, Error, Opened, Remedy, Result,
         approval::Approval,
+        policy,
         report::{Flag, Outcome},
         some_of,
     },
     history::{as_shown, session_to_write},
+    ops::copies::{self, Words},
     plan::{Draft, Links, PolicyGate},
 };
 use compare::{End, record_observed};
-use found::record_found;
 pub use found::{Uncovered, UncoveredReason};
+use found::{Untracked, record_found};
 use pending::{Closer, OpenObservation, Whose};
 
 const DESCRIPTION_CHARS: usize = 2000;
@@ -81,7 +84,7 @@ fn look(gate: &PolicyGate, opened: &Opened<'_>, files: Option<&[RepoPath]>, upda
 
 pub(crate) fn checkpoint(call: &Call) -> Result<Observed> {
     let mut earlier = finish_those(call, Whose::AlsoHooks, Calls::MayGoOn)?;
-    let mut observed = record_disk(&as_shown(call)?, &Scope::Tree)?;
+    let mut observed = record_disk(&as_shown(call)?, &Scope::Tree, Untracked::Commit)?;
     if let Some(last) = earlier.pop().filter(|_| observed.outcome.step.is_none()) {
         (observed.outcome, observed.flags) = (last.outcome, last.flags);
     }
@@ -165,15 +168,18 @@ fn begin(
     let (files, gate, mut update) = (files_of(call, scope)?, PolicyGate::load(call)?, Update::default());
     session_to_write(call, opened.git())?.check_writable(opened.store(), opened.git())?;
     let view = look(&gate, opened, files.as_deref(), &mut update)?;
-    let has_credential = gate.holds_credential(&RepoPath::default(), description.as_bytes())?;
-    let description =
-        (!has_credential && !description.is_empty()).then(|| description.chars().take(DESCRIPTION_CHARS).collect());
-    let mut pending = OpenObservation::new(call, closer, files.is_some(), description, view.snapshot.clone());
+    if files.is_none() {
+        policy::hold_as_found(&call.repo, &mut update)?;
+    }
+    let is_kept = !description.is_empty() && !copies::quotes_a_secret(&gate, description);
+    let kept = is_kept.then(|| description.chars().take(DESCRIPTION_CHARS).collect());
+    let mut pending = OpenObservation::new(call, closer, files.is_some(), kept, view.snapshot.clone());
+    pending.paths = (!is_kept).then(|| Words::of(description).only_paths(&gate));
     pending.announced = announced.map(|text| text.chars().take(ANNOUNCED_CHARS).collect());
     pending.stash = if pending.named { None } else { opened.git().read_ref(STASH)? };
     pending.put(opened, &mut update, name)?;
     opened.commit(update)?;
-    let found = record_found(call, opened, gate, &view, files.is_some())?;
+    let found = record_found(call, opened, gate, &view, (files.is_some(), Untracked::LeaveOut))?;
     // Nobody is shown that outcome.
     found.warnings.into_iter().for_each(|warning| call.warnings().add(warning));
     Ok(())
@@ -186,7 +192,8 @@ pub(crate) fn finish(call: &Call, name: &str, scope: &Scope) -> Result<Observed>
         return record_observed(call, &opened, name, pending, End::Seen);
     }
     drop(opened);
-    let mut observed = record_disk(call, scope)?;
+    let mut observed =
+        record_disk(call, scope, if matches!(scope, Scope::Tree) { Untracked::LeaveOut } else { Untracked::Commit })?;
     if observed.outcome.step.is_some() {
         let warning =
             "the state before this call was not saved, so its changes are an outside step that undo leaves alone";
@@ -245,7 +252,7 @@ pub(super) fn count_abandoned(call: &Call) -> Result<usize> {
     Ok(pending::abandoned(call, Whose::Own)?.iter().filter(|(_, pending)| pending.closer != Closer::HookAlone).count())
 }
 
-fn record_disk(call: &Call, scope: &Scope) -> Result<Observed> {
+fn record_disk(call: &Call, scope: &Scope, untracked: Untracked) -> Result<Observed> {
     let (files, gate) = (files_of(call, scope)?, PolicyGate::lenient(call)?);
     if call.dry_run && !call.store().has_repository() {
         let message = "a dry run cannot scan a folder that has no repository yet";
@@ -258,7 +265,11 @@ fn record_disk(call: &Call, scope: &Scope) -> Result<Observed> {
         opened.commit(update)?;
     }
     let uncovered = found::uncovered(&call.repo, &view)?;
-    Ok(Observed { outcome: record_found(call, &opened, gate, &view, files.is_some())?, flags: Vec::new(), uncovered })
+    Ok(Observed {
+        outcome: record_found(call, &opened, gate, &view, (files.is_some(), untracked))?,
+        flags: Vec::new(),
+        uncovered,
+    })
 }
 
 /// The warning for the steps of commands that were interrupted.

@@ -3,22 +3,19 @@
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
-use redraft_store::{Node, Oid, Privacy, Reader, RepoPath, Update, Version, View, nanos_since_1970};
+use redraft_store::{Oid, Privacy, Reader, RepoPath, Update, Version, nanos_since_1970};
 use redraft_text::Document;
 
 use crate::{
     base::{Opened, Result},
-    plan::{PlannedChange, PolicyGate, secret_mark},
+    plan::{Mark, PlannedChange, PolicyGate, PrivacyJudge, inherited},
 };
-
-/// A shorter secret file turns up in other files by chance.
-const SECRET_BYTES: usize = 4;
 
 /// Takes out of `changes` the files that may have been moved from the `lost` paths, which were never saved: undo would
 /// delete the only copy. Such a file is new by its name, but older than the observation. Gives their paths.
 pub(super) fn leave_out_unsaved(
     opened: &Opened<'_>,
-    gate: &PolicyGate,
+    (gate, judge): (&PolicyGate, &mut PrivacyJudge<'_>),
     began: i64,
     lost: &[RepoPath],
     changes: &mut Vec<PlannedChange>,
@@ -36,79 +33,48 @@ pub(super) fn leave_out_unsaved(
             || !removes_saved && found.created().is_ok_and(|time| nanos_since_1970(time) < began)
     };
     let is_moved_in = |change: &PlannedChange| {
-        change.before.content().is_none()
-            && change.after.content().is_some_and(|bytes| !saved.contains(&bytes.version()))
+        change.after.content().is_some_and(|bytes| !saved.contains(&bytes.version()))
             && tree.metadata(&change.path).ok().flatten().is_none_or(is_older)
     };
-    let moved: Vec<RepoPath> = changes.extract_if(.., |change| is_moved_in(change)).map(|change| change.path).collect();
-    if !moved.is_empty() && lost.iter().try_fold(false, |any, path| gate.is_secret(path).map(|is| any || is))? {
-        mark_secret(opened, &moved)?;
+    let mut reasons = Vec::new();
+    for path in lost.iter().filter(|path| !gate.is_excluded(path)) {
+        // A rule for a directory covers only what is in it.
+        let place = [path.clone(), path.join(b"file")].map(|path| judge.by_path(&path));
+        reasons.extend(place.into_iter().collect::<Result<Vec<_>>>()?);
+        reasons.push(gate.mark(path)?.map(|mark| mark.why));
     }
+    let why = Privacy::strongest(reasons).map(inherited);
+    let moved = changes.extract_if(.., |change| change.before.content().is_none() && is_moved_in(change));
+    let moved: Vec<RepoPath> = moved.map(|change| change.path).collect();
+    // An archive gives its files old times too, but they are born anew.
+    let is_born = |path: &RepoPath| {
+        let born = tree.metadata(path).ok().flatten().and_then(|found| found.created().ok());
+        born.is_some_and(|time| nanos_since_1970(time) > began)
+    };
+    let is_replaced = |change: &PlannedChange| {
+        let found = tree.metadata(&change.path).ok().flatten().and_then(|found| found.modified().ok());
+        is_moved_in(change) && found.is_some_and(|time| nanos_since_1970(time) <= began) && !is_born(&change.path)
+    };
+    changes
+        .iter_mut()
+        .filter(|change| is_replaced(change))
+        .for_each(|it| it.privacy = Privacy::strongest([it.privacy, why]));
+    mark(opened, gate, moved.iter().filter(|path| !is_born(path)).filter_map(|path| Some((path, why?))))?;
     Ok(moved)
 }
 
-/// Marks files as secret that no step is going to hold.
-pub(super) fn mark_secret(opened: &Opened<'_>, paths: &[RepoPath]) -> Result<()> {
+/// Marks files as private that no step is going to hold.
+pub(super) fn mark<'p>(
+    opened: &Opened<'_>,
+    gate: &PolicyGate,
+    files: impl Iterator<Item = (&'p RepoPath, Privacy)>,
+) -> Result<()> {
     let mut marks = Update::default();
-    paths.iter().try_for_each(|path| marks.put_json(secret_mark(opened.store().layout(), path), &true))?;
-    if !paths.is_empty() {
+    files.into_iter().try_for_each(|(path, why)| gate.put_mark(&mut marks, path, Some(Mark::whole(why))))?;
+    if marks.saves_anything() {
         opened.commit(marks)?;
     }
     Ok(())
-}
-
-/// The contents of the secret files in `view` that HEAD lacks.
-fn secrets_in(reader: &Reader<'_>, gate: &PolicyGate, view: &View) -> Result<Vec<Node>> {
-    let paths = view.paths(|_, tracked| !tracked)?;
-    let read = |path| reader.store().work_tree().read(path, gate.limits().file_bytes).ok();
-    Ok(paths.iter().filter(|path| gate.is_secret_name(path)).filter_map(read).collect())
-}
-
-fn telling(secrets: &[Node]) -> Vec<&[u8]> {
-    secrets.iter().map(|node| node.bytes().trim()).filter(|bytes| bytes.len() >= SECRET_BYTES).collect()
-}
-
-/// A secret that the command moved or copied stays secret under its new name.
-pub(super) fn follow_secrets(
-    reader: &Reader<'_>,
-    gate: &PolicyGate,
-    after: &View,
-    changes: &mut [PlannedChange],
-) -> Result<()> {
-    let mut secrets = if changes.is_empty() { Vec::new() } else { secrets_in(reader, gate, after)? };
-    for change in changes.iter() {
-        secrets.extend(gate.is_secret(&change.path)?.then(|| change.before.clone()));
-    }
-    let secrets = telling(&secrets);
-    for change in changes {
-        let gains = |secret| change.after.bytes().contains_str(secret) && !change.before.bytes().contains_str(secret);
-        if secrets.iter().any(gains) {
-            change.privacy = Some(Privacy::Secret);
-        }
-    }
-    Ok(())
-}
-
-/// Takes out of `found` the files that hold a secret file's content, and gives those that are plain copies of one.
-pub(super) fn leave_out_secrets(
-    reader: &Reader<'_>,
-    gate: &PolicyGate,
-    view: &View,
-    found: &mut Vec<PlannedChange>,
-) -> Result<Vec<RepoPath>> {
-    let secrets = if found.is_empty() { Vec::new() } else { secrets_in(reader, gate, view)? };
-    let (git, secrets, mut copies) = (reader.git(), telling(&secrets), Vec::new());
-    for change in std::mem::take(found) {
-        if let Some(secret) = secrets.iter().find(|secret| change.after.bytes().contains_str(secret)) {
-            let committed = git.read_entry(&git.entry(git.tree_of(view.snapshot.head)?, &change.path)?.normalized())?;
-            if !committed.bytes().contains_str(secret) {
-                copies.extend((committed.is_absent() && change.after.bytes().trim() == *secret).then_some(change.path));
-                continue;
-            }
-        }
-        found.push(change);
-    }
-    Ok(copies)
 }
 
 /// Tells the paths that a scan has seen ignored and that `head` lacks. A checkout of an old branch is enough to lift a

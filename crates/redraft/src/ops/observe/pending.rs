@@ -42,6 +42,8 @@ pub(crate) struct OpenObservation {
     pub actor: Option<String>,
     pub turn: Option<String>,
     pub description: Option<String>,
+    /// In place of a description that held a secret: its words that are paths.
+    pub paths: Option<String>,
     /// Whether it covers only the files that its snapshot names.
     pub named: bool,
     /// The start of the text that the tool said it would write.
@@ -111,7 +113,7 @@ impl OpenObservation {
     ) -> Self {
         let Caller { name: session, tool, actor, turn, .. } = call.caller.clone();
         let (root, started) = (call.repo.root_key.to_string(), now());
-        let (announced, stash, began, meanwhile) = Default::default();
+        let (announced, paths, stash, began, meanwhile) = Default::default();
         Self {
             closer,
             session,
@@ -121,6 +123,7 @@ impl OpenObservation {
             actor,
             turn,
             description,
+            paths,
             named,
             announced,
             stash,

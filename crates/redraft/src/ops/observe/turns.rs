@@ -1,11 +1,12 @@
 //! Begins and ends the turns of a harness's session.
 
-use redraft_store::{RepoPath, Update};
+use redraft_store::Update;
 
 use super::{Calls, finish_abandoned};
 use crate::{
     base::{Call, Result},
     history::{name_to_write, turns},
+    ops::copies,
     plan::PolicyGate,
 };
 
@@ -14,8 +15,8 @@ const PROMPT_CHARS: usize = 4000;
 /// Begins a turn, after recording what the last one left unfinished. Gives its id.
 pub(crate) fn start(call: &Call, key: &str, prompt: &str) -> Result<String> {
     finish_abandoned(call, Calls::AreOver)?;
-    let has_credential = PolicyGate::lenient(call)?.holds_credential(&RepoPath::default(), prompt.as_bytes())?;
-    let kept = if has_credential { "(This prompt held a credential, and was not kept.)" } else { prompt };
+    let typed = turns::without_attachments(prompt);
+    let kept = if copies::quotes_a_secret(&PolicyGate::lenient(call)?, typed) { turns::WITHHELD } else { typed };
     let kept: String = kept.chars().take(PROMPT_CHARS).collect();
     let (locked, mut update) = (call.lock()?, Update::default());
     let turn = turns::put_start(&mut update, &name_to_write(call, None)?, key, &kept)?;

@@ -4,7 +4,7 @@ mod unified;
 
 use std::path::Path;
 
-use redraft_store::{Bytes, Node, Privacy, RepoPath};
+use redraft_store::{Bytes, Node, RepoPath};
 use redraft_text::{
     Document,
     patch::{Patch, PatchError, v4a},
@@ -13,7 +13,7 @@ use redraft_text::{
 use super::edit::Edits;
 use crate::{
     base::{Code, Error, Result},
-    plan::Draft,
+    plan::{Draft, PlannedChange},
 };
 
 /// Adds a patch of either kind, in any encoding, that is given in the directory `dir`.
@@ -83,20 +83,18 @@ fn apply(draft: &mut Draft, dir: &Path, section: &v4a::Section) -> Result<()> {
 /// A file on its way to another name.
 struct Source {
     node: Node,
-    is_secret: bool,
+    /// Unless the file is new, or stays where it is.
+    from: Option<PlannedChange>,
 }
 
 impl Source {
     fn of(draft: &mut Draft, key: &RepoPath) -> Result<Self> {
-        let is_secret = draft.gate.is_secret(key)? || draft.files.privacy(key).is_some();
-        Ok(Self { node: draft.files.get(key)?, is_secret })
+        Ok(Self { node: draft.files.get(key)?, from: Some(draft.files.change(key)?) })
     }
 
     fn put(self, draft: &mut Draft, key: &RepoPath) -> Result<()> {
-        if self.is_secret {
-            draft.files.keep_private(key, Privacy::Secret)?;
-        }
-        draft.files.put(key, self.node)
+        draft.files.put(key, self.node)?;
+        self.from.map_or(Ok(()), |from| draft.files.take_from(key, from))
     }
 }
 

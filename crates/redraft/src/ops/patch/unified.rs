@@ -94,10 +94,11 @@ impl<'a> Round<'a> {
         } else {
             let node =
                 if file.is_link { Node::Link(Bytes::default()) } else { Node::File(FILE_MODE, Bytes::default()) };
-            (draft.locate(named, links)?.0, Source { node, is_secret: false })
+            (draft.locate(named, links)?.0, Source { node, from: None })
         };
         let no_match = PatchError::NoMatch { line: file.line };
-        let before = match &source.node {
+        let seen = if old.is_some() { draft.veiled(&key, source.node.clone())? } else { source.node.clone() };
+        let before = match &seen {
             Node::Absent => return Err(draft.not_found(&key)),
             Node::Dir(_) => return Err(draft.is_a_directory(&key)),
             Node::File(..) if file.is_link => return Err(misfit(draft, &key, no_match)),
@@ -159,7 +160,7 @@ impl Write<'_> {
                 Some(Mode::Link) | None => {}
             }
         }
-        self.source.is_secret &= is_new;
+        self.source.from.take_if(|_| !is_new);
         self.source.put(draft, &key)?;
         draft.set_content(&key, self.content)
     }

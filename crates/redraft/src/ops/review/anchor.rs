@@ -3,7 +3,6 @@
 use redraft_store::{Node, RepoPath, Step};
 use serde::{Deserialize, Serialize};
 
-use super::chain_of;
 use crate::{
     base::Result,
     history::trail::{Trail, trails},
@@ -25,7 +24,7 @@ pub(super) fn set(
     shown: &Node,
     line: usize,
 ) -> Result<Option<Anchor>> {
-    let Some(chain) = chain_of(survey, steps, path, shown)? else {
+    let Some(chain) = survey.chain_at(steps, path, shown)? else {
         let base = survey.base_version(path)?;
         return Ok((base.content() == shown.content()).then_some(Anchor { step: 0, line }));
     };

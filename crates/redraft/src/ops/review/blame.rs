@@ -4,7 +4,7 @@ use redraft_store::Step;
 use redraft_text::lineage::{self, Author, Lineage};
 use serde::Serialize;
 
-use super::{Reviewed, chain_of};
+use super::Reviewed;
 use crate::{
     base::{Call, Result},
     ops::survey::Survey,
@@ -51,7 +51,7 @@ pub(crate) fn blame(call: &Call, path: &Path) -> Result<Vec<BlameLine>> {
         (0, _) => Origin::Base,
         _ => Origin::Outside,
     };
-    let authors: Vec<(Origin, Option<&Step>)> = match chain_of(&survey, &steps, &path, &node)? {
+    let authors: Vec<(Origin, Option<&Step>)> = match survey.chain_at(&steps, &path, &node)? {
         Some(chain) => {
             // A file that is too long to follow is one hunk.
             let whole = || vec![(chain.versions.len() - 1, chain.last().is_own()); lines.len()];

@@ -17,10 +17,7 @@ use redraft_text::Document;
 use super::{net::replayed, survey::Survey};
 use crate::{
     base::{Call, Error, Repo, Result, drive, policy::READ_BYTES},
-    history::{
-        Chain, StoredSession, find, require,
-        trail::{Trail, trails},
-    },
+    history::{StoredSession, find, require},
     plan::{Draft, Links, Overlay},
 };
 
@@ -85,22 +82,4 @@ fn shown(reader: &Reader<'_>, stored: &StoredSession, steps: &[Step], draft: &Dr
     };
     draft.gate.check_readable(&draft.call, path, node.bytes())?;
     Ok(node)
-}
-
-/// The chain of the file at `path`, if a step has recorded it, ending in what the review shows.
-fn chain_of<'a>(survey: &'a Survey<'a>, steps: &'a [Step], path: &RepoPath, shown: &Node) -> Result<Option<Chain<'a>>> {
-    let mut trails = trails(steps, |_| true);
-    trails.retain(|trail| !trail.is_dir());
-    survey.join_edited_moves(&mut trails)?;
-    // Only a file that the base lacks can be one that someone has renamed.
-    let is_new = survey.entry(survey.base()?, path)?.is_absent();
-    let wanted = |trail: &Trail<'_>| trail.last().path == path || is_new && trail.own().next().is_some();
-    let mut read = |at: &RepoPath| if at == path { Ok(shown.clone()) } else { survey.stand_in(at) };
-    let chains = survey.chains(steps, trails, 1, &wanted, &mut read)?;
-    let mut chain = chains.into_iter().rfind(|chain| chain.path() == path && chain.trail.is_last);
-    if let Some(chain) = &mut chain {
-        chain.end_with(path, shown.clone());
-        chain.keep_text()?;
-    }
-    Ok(chain)
 }

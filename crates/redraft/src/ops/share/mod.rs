@@ -1,5 +1,6 @@
 //! Moves sessions between clones through a Git remote, with the user's own `git`, credentials and hooks.
 
+pub mod export;
 mod fetch;
 mod published;
 mod replay;
@@ -10,9 +11,9 @@ use redraft_store::{Update, shadow_ref};
 use replay::{Replay, Tip};
 use serde::Serialize;
 
-use super::observe::check_caught_up;
+use super::{copies::judged_steps, hooks::check_written, observe::check_caught_up, survey::Survey};
 use crate::{
-    base::{Attempt, Call, Code, Error, Remedy, Result},
+    base::{Attempt, Call, Code, Error, Remedy, Result, drive},
     history::{check_name, require},
     plan::PolicyGate,
 };
@@ -50,20 +51,28 @@ pub(crate) fn publish(call: &Call, remote: &str, name: Option<&str>) -> Result<P
     check_remote(remote)?;
     name.iter().try_for_each(|name| check_name(name))?;
     check_caught_up(call)?;
-    let name = name.map_or_else(|| require(call).map(|found| found.1.name), |name| Ok(name.into()))?;
+    let (reader, stored) = require(call)?;
+    let name = name.map_or_else(|| stored.name.clone(), Into::into);
+    drive(|| {
+        let gate = PolicyGate::load(call)?;
+        let (survey, hooks) = (Survey::new(&reader, &gate, &stored)?, reader.git().push_hooks()?);
+        let steps = if hooks.files_used().scripts().next().is_some() { stored.all_steps(&reader)? } else { Vec::new() };
+        gate.asking(|| check_written(&survey, &gate, &hooks, &survey.all(&steps)?, &[]))
+    })?;
     let (branch, taken) = (shadow_ref(&name), || {
         let message = format!("the remote has another session called {name}; nothing was sent");
         Error::new(Code::Conflict, message, "").or(Remedy::PublishAs)
     });
     // The remote knows best what it has, and gives back the commits if they have been pruned here.
-    let offered = if call.dry_run { Vec::new() } else { require(call)?.0.git().fetch(remote, &branch)? };
-    let (reader, stored) = require(call)?;
-    let steps = stored.all_steps(&reader)?;
+    let offered = if call.dry_run { Vec::new() } else { reader.git().fetch(remote, &branch)? };
+    // A fresh look, which has the objects that came.
+    let ((reader, stored), gate) = (require(call)?, PolicyGate::load(call)?);
+    let steps = judged_steps(&reader, &gate, &stored)?;
     let start = match offered.into_iter().find(|offered| offered.0 == branch) {
         Some((_, commit)) => published::tip(&reader, &stored, &steps, commit)?.ok_or_else(taken)?,
         None => Tip { commit: None, count: 0, covers: 0 },
     };
-    let replay = Replay::new(&reader, &PolicyGate::load(call)?, &stored, &steps)?;
+    let replay = Replay::new(&reader, &gate, &stored, &steps)?;
     let tip = replay.append_to(start)?;
     let unpushed =
         stored.record.base.map(|base| reader.git().count_unpushed(base)).transpose()?.filter(|count| *count > 0);

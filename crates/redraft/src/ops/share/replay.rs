@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use redraft_store::{Blob, Change, Git, Oid, Privacy, Reader, RepoPath, Step, StepKind};
+use redraft_store::{Blob, Change, Git, Node, Oid, Privacy, Reader, RepoPath, Step, StepKind};
 
 use crate::{
     base::{Code, Error, Result},
     commit::subject,
     history::{
         Selection, StoredSession,
-        trail::{Link, trails},
+        trail::{Link, Trail, trails},
     },
     ops::survey::Survey,
     plan::{PolicyGate, PrivacyJudge},
@@ -35,12 +35,12 @@ pub(super) struct Tip {
     pub covers: u64,
 }
 
-fn is_private(gate: &PolicyGate, link: &Link<'_>) -> bool {
-    [(link.from, link.before), (link.path, link.after)].into_iter().any(|(path, saved)| {
+/// Whether each side of a link is private as a whole.
+fn private_sides(gate: &PolicyGate, link: &Link<'_>) -> [bool; 2] {
+    link.sides().map(|(path, saved)| {
         path.is_outside()
             || gate.check_forbidden(path, redraft_policy::Access::Write).is_err()
-            || gate.is_secret_name(path)
-            || saved.privacy().is_some_and(|why| why != Privacy::Credential)
+            || gate.as_stored(link.step, path, saved).is_some_and(|why| why != Privacy::Credential)
     })
 }
 
@@ -54,11 +54,21 @@ impl<'a> Replay<'a> {
         let (git, survey) = (reader.git(), Survey::new(reader, gate, stored)?);
         let mut judge = PrivacyJudge::against(gate, git, vec![stored.record.base])?;
         let mut replay = Self { git, stored, steps, entries: Entries::new(), private: BTreeSet::new() };
-        let mut trails = trails(steps, |link| !is_private(gate, link));
-        for trail in trails.extract_if(.., |trail| !trail.is_dir() && trail.own().any(|link| is_private(gate, link))) {
-            replay.private.insert(trail.last().path.clone());
-        }
-        for chain in survey.of_files(steps, trails)?.iter().filter(|chain| chain.has_any(Selection::ALL)) {
+        // A file that has moved to a private place is deleted where it was.
+        let mut trails = trails(steps, |link| private_sides(gate, link) != [false, true]);
+        let is_private =
+            |trail: &Trail<'_>| !trail.is_dir() && trail.own().any(|link| private_sides(gate, link) != [false; 2]);
+        replay.private.extend(trails.extract_if(.., |trail| is_private(trail)).map(|trail| trail.last().path.clone()));
+        let chains = survey.of_files(steps, trails)?;
+        chains
+            .iter()
+            .filter(|it| it.own_name().is_some())
+            .try_for_each(|it| judge.expect(&it.versions[0].path, &Node::Absent))?;
+        for chain in chains.iter().filter(|chain| chain.has_any(Selection::ALL)) {
+            if chain.last().exists() && judge.by_history(&chain.trail, chain.path(), &chain.end()?)?.is_some() {
+                replay.private.insert(chain.path().clone());
+                continue;
+            }
             let stages = chain.stages()?.map_err(|step| inseparable(gate, step, chain.path()))?;
             let (mut name, mut is_there) = (&*chain.versions[0].path, chain.versions[0].exists());
             for (number, path, node) in stages {
@@ -69,12 +79,15 @@ impl<'a> Replay<'a> {
                 }
                 (name, is_there) = (path, node.content().is_some());
                 // A version with a credential is held back until a later one is clean.
-                if judge.by_content(path, &node)?.is_some() {
-                    replay.private.insert(path.clone());
-                } else if is_there {
-                    let stored = judge.filters.clean(path, &node, &git.entry(judge.first_tree(), path)?)?;
-                    entries.insert(path.clone(), stored.try_map(|bytes| git.write_blob(bytes))?.normalized());
-                    replay.private.remove(path);
+                match judge.clear(path, &node)? {
+                    _ if !is_there => {}
+                    Err(_) => _ = replay.private.insert(path.clone()),
+                    Ok(cleared) => {
+                        let tracked = git.entry(judge.first_tree(), path)?;
+                        let stored = cleared.filtered(|node| judge.filters.clean(path, node, &tracked))?;
+                        entries.insert(path.clone(), stored.write(git)?);
+                        replay.private.remove(path);
+                    }
                 }
             }
         }

@@ -6,12 +6,13 @@ use std::cell::OnceCell;
 
 use bstr::ByteSlice;
 use redraft_store::{Blob, ErrorKind, Layout, Node, Oid, Reader, RepoPath, Staged, Stashed, Step};
+use redraft_text::lineage::Choice;
 
 use crate::{
     base::Result,
     history::{
         Chain, Loader, Selection, StoredSession,
-        trail::{Trail, check_complete, withdrawn_claims},
+        trail::{Trail, check_complete, trails, withdrawn_claims},
     },
     plan::PolicyGate,
 };
@@ -22,22 +23,21 @@ pub(crate) struct Survey<'a> {
     stored: &'a StoredSession,
     /// The work tree whose files end the chains, if any does.
     pub tree: Option<Layout>,
+    /// Whether lines that the session has copied from others count as theirs. To undo, they are its own.
+    returns_borrowed: bool,
     stash: OnceCell<Vec<Stashed>>,
 }
 
 impl<'a> Survey<'a> {
     /// In the session's own work tree, while it is open.
     pub fn new(reader: &'a Reader<'a>, gate: &'a PolicyGate, stored: &'a StoredSession) -> Result<Self> {
-        Ok(Self::in_tree(reader, gate, stored, stored.live_tree(reader)?))
+        Ok(Self { tree: stored.live_tree(reader)?, returns_borrowed: true, ..Self::to_undo(reader, gate, stored) })
     }
 
-    pub fn in_tree(
-        reader: &'a Reader<'a>,
-        gate: &'a PolicyGate,
-        stored: &'a StoredSession,
-        tree: Option<Layout>,
-    ) -> Self {
-        Self { loader: Loader::new(reader), gate, stored, tree, stash: OnceCell::new() }
+    /// In this work tree.
+    pub fn to_undo(reader: &'a Reader<'a>, gate: &'a PolicyGate, stored: &'a StoredSession) -> Self {
+        let tree = Some(reader.store().layout().clone());
+        Self { loader: Loader::new(reader), gate, stored, tree, returns_borrowed: false, stash: OnceCell::new() }
     }
 
     pub fn base(&self) -> Result<Oid> {
@@ -79,7 +79,7 @@ impl<'a> Survey<'a> {
 
     /// The chains of the files that the session has changed, from the base to the disk.
     pub fn all(&'a self, steps: &'a [Step]) -> Result<Vec<Chain<'a>>> {
-        self.of_files(steps, crate::history::trail::trails(steps, |_| true))
+        self.of_files(steps, trails(steps, |_| true))
     }
 
     /// Like [`Self::all`], with the caller's trails.
@@ -88,6 +88,34 @@ impl<'a> Survey<'a> {
         trails.retain(|trail| !trail.is_dir());
         self.join_edited_moves(&mut trails)?;
         self.chains(steps, trails, 1, &|trail| trail.own().next().is_some(), &mut |path| self.read(path))
+    }
+
+    /// The chain of the file at `path`, if a step has recorded it, ending in `shown`.
+    pub fn chain_at(&'a self, steps: &'a [Step], path: &RepoPath, shown: &Node) -> Result<Option<Chain<'a>>> {
+        let mut trails = trails(steps, |_| true);
+        trails.retain(|trail| !trail.is_dir());
+        self.join_edited_moves(&mut trails)?;
+        // Only a file that the base lacks can be one that someone has renamed.
+        let is_new = self.entry(self.base()?, path)?.is_absent();
+        let wanted = |trail: &Trail<'_>| trail.last().path == path || is_new && trail.own().next().is_some();
+        let mut read = |at: &RepoPath| if at == path { Ok(shown.clone()) } else { self.stand_in(at) };
+        let chains = self.chains(steps, trails, 1, &wanted, &mut read)?;
+        let mut chain = chains.into_iter().rfind(|chain| chain.path() == path && chain.trail.is_last);
+        if let Some(chain) = &mut chain {
+            chain.end_with(path, shown.clone());
+            chain.keep_text()?;
+        }
+        Ok(chain)
+    }
+
+    /// HEAD's file at `path`, or at the name that it was moved from, with the session's changes and nobody else's.
+    pub fn own_version(&self, path: &RepoPath, chain: Option<&Chain<'_>>) -> Result<Node> {
+        let moved = chain.filter(|chain| chain.own_name().is_some()).map(|chain| &*chain.versions[0].path);
+        let entry = self.entry(self.head()?, path)?;
+        let entry =
+            moved.filter(|_| entry.is_absent()).map_or(Ok(entry.clone()), |from| self.entry(self.head()?, from))?;
+        let old = self.loader.load(path, &entry.into())?;
+        chain.map_or(Ok(old.clone()), |chain| Ok(chain.onto(&old, true, &|_| Some(Choice::Session))?.node))
     }
 
     /// The chains of the `wanted` trails of `steps`. No view of them may be about a step before `floor`.
@@ -105,6 +133,9 @@ impl<'a> Survey<'a> {
             let start =
                 base.filter(|_| trail.is_first && !trail.is_dir()).map(|base| self.entry(base, trail.first().from));
             let mut chain = Chain::new(&self.loader, trail, start.transpose()?, floor, &withdrawn);
+            if self.returns_borrowed {
+                chain.return_borrowed()?;
+            }
             if let Some((path, node)) = end {
                 chain.end_with(&path, node);
             }

@@ -23,10 +23,6 @@ type End = Option<(RepoPath, Node)>;
 /// How much of their lines two files share, and whether they have the same name.
 type Likeness = (usize, bool);
 
-fn file_name(path: &RepoPath) -> Option<&[u8]> {
-    path.bytes().rsplit(|byte| *byte == b'/').next()
-}
-
 /// Whether next to nothing is left of `old`, so that a new file may only have taken its name.
 fn is_another_file(old: &Node, now: &Node) -> bool {
     let telling = |node: &'_ Node| -> Vec<Vec<u8>> {
@@ -138,9 +134,9 @@ impl<'a> Survey<'a> {
                 && let Some(link) = lost(*index)
                 && *link.path != path
                 && stat.is_touched_since(link.step.time)
-                && (old.bytes().len() >= TELLING_BYTES || file_name(&path) == file_name(link.path))
+                && (old.bytes().len() >= TELLING_BYTES || path.file_name() == link.path.file_name())
             {
-                found.entry(*index).or_default().push(((shared, file_name(&path) == file_name(link.path)), path));
+                found.entry(*index).or_default().push(((shared, path.file_name() == link.path.file_name()), path));
             }
         }
         let best = |(index, mut paths): (usize, Vec<(Likeness, RepoPath)>)| {

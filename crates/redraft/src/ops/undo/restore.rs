@@ -1,7 +1,7 @@
 //! Plans each file's way back.
 
 use redraft_policy::Access;
-use redraft_store::{Kind, Node, Privacy, Reader, RepoPath, Step};
+use redraft_store::{Kind, Node, Reader, RepoPath, Step};
 
 use super::{Restore, conflict::conflict};
 use crate::{
@@ -54,7 +54,7 @@ impl Restoring<'_> {
     /// `None` if it takes the earlier steps too.
     fn plan_with(&self, draft: &mut Draft, steps: &[Step]) -> Result<Option<bool>> {
         let gate = PolicyGate::load(&draft.call)?;
-        let survey = Survey::in_tree(self.reader, &gate, self.source, Some(self.reader.store().layout().clone()));
+        let survey = Survey::to_undo(self.reader, &gate, self.source);
         let chains = self.chains(&survey, draft, steps)?;
         let (decisions, mut ways) = (Decisions::new(&gate, &self.options.resolutions), Vec::new());
         let is_whole = steps.first().is_none_or(|step| step.number == 1);
@@ -169,10 +169,11 @@ impl Restoring<'_> {
         changing.sort_by_key(|(way, _)| way.path);
         for (Way { chain, path, back }, now) in changing {
             for name in [*path, chain.path()] {
-                let secret = chain.trail.privacy().filter(|why| *why == Privacy::Secret);
-                if let Some(why) = secret.or(chain.trail.privacy_at(name).filter(|why| *why == Privacy::Ignored)) {
-                    draft.files.keep_private(name, why)?;
-                }
+                chain
+                    .trail
+                    .privacy_to_restore(name)
+                    .into_iter()
+                    .try_for_each(|why| draft.files.keep_private(name, why))?;
             }
             let there = draft.files.kind(path)?;
             let is_taken = there != Kind::Absent && (*path != chain.path() || now.is_absent() && !back.node.is_dir());

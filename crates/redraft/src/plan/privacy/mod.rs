@@ -1,12 +1,20 @@
-//! Sorts versions into those that Git may have and those that stay private.
+//! The one judge of what is private. Git, a provider and a reader get content only from a [`Judged`] change.
+
+mod credentials;
+mod judged;
+mod marks;
 
 use std::collections::HashMap;
 
+pub(crate) use credentials::text_of;
+pub(crate) use judged::{Cleared, Judged};
+pub(crate) use marks::Mark;
+pub(super) use marks::Marks;
 use redraft_store::{Blob, Filters, Git, Node, Oid, Privacy, RepoPath};
 
 use crate::{
     base::Result,
-    history::StoredSession,
+    history::{StoredSession, trail::Trail},
     plan::{PlannedChange, PolicyGate},
 };
 
@@ -26,6 +34,11 @@ impl<'a> PrivacyJudge<'a> {
     /// For a step of `stored`.
     pub fn new(gate: &'a PolicyGate, git: &'a Git, stored: &StoredSession) -> Result<Self> {
         Self::against(gate, git, vec![stored.head()?, stored.record.base, git.head()?.commit])
+    }
+
+    /// For what leaves `stored`. Its own branch is no proof that something may.
+    pub fn for_leaving(gate: &'a PolicyGate, git: &'a Git, stored: &StoredSession) -> Result<Self> {
+        Self::against(gate, git, vec![stored.record.base, git.head()?.commit])
     }
 
     pub fn against(gate: &'a PolicyGate, git: &'a Git, mut commits: Vec<Option<Oid>>) -> Result<Self> {
@@ -62,6 +75,11 @@ impl<'a> PrivacyJudge<'a> {
         Ok(entries)
     }
 
+    /// Whether any of those commits has the path.
+    pub fn is_tracked(&self, path: &RepoPath) -> Result<bool> {
+        Ok(!self.entries(path)?.is_empty())
+    }
+
     /// The versions of `path` that Git already has, as a checkout would write them.
     pub fn committed_versions(&mut self, path: &RepoPath) -> Result<Vec<Vec<u8>>> {
         let mut versions = Vec::new();
@@ -75,11 +93,11 @@ impl<'a> PrivacyJudge<'a> {
     /// Why no version of `path` may reach Git, if so.
     pub fn by_path(&mut self, path: &RepoPath) -> Result<Option<Privacy>> {
         Ok(Some(match () {
-            () if self.gate.is_secret(path)? => Privacy::Secret,
+            () if self.gate.is_secret_name(path) => Privacy::Secret,
             () if !self.gate.is_inside(path) => Privacy::Outside,
             () if self.is_nested(path)? => Privacy::Nested,
-            () if self.filters.is_ignored(path)? && self.entries(path)?.is_empty() => Privacy::Ignored,
-            () if self.gate.is_denied(path) && self.entries(path)?.is_empty() => Privacy::Denied,
+            () if self.filters.is_ignored(path)? && !self.is_tracked(path)? => Privacy::Ignored,
+            () if self.gate.is_denied(path) && !self.is_tracked(path)? => Privacy::Denied,
             () => return Ok(None),
         }))
     }
@@ -102,7 +120,7 @@ impl<'a> PrivacyJudge<'a> {
     }
 
     /// Whether `node` holds a credential that Git does not have yet.
-    pub fn by_content(&mut self, path: &RepoPath, node: &Node) -> Result<Option<Privacy>> {
+    fn by_content(&mut self, path: &RepoPath, node: &Node) -> Result<Option<Privacy>> {
         let gate = self.gate;
         let mut found = gate.new_credential(path, node.bytes(), || self.committed_versions(path))?;
         if found.is_some() && !self.removed.is_empty() {
@@ -113,24 +131,93 @@ impl<'a> PrivacyJudge<'a> {
         Ok(found.map(|_| Privacy::Credential))
     }
 
-    /// Why `node` must stay private. A credential outranks `by_path`, since it also hides the content from view.
-    pub fn by_both(&mut self, path: &RepoPath, node: &Node, by_path: Option<Privacy>) -> Result<Option<Privacy>> {
-        if by_path == Some(Privacy::Secret) { Ok(by_path) } else { Ok(self.by_content(path, node)?.or(by_path)) }
+    /// The mark on a file that holds `node`, unless it has lapsed.
+    fn mark(&mut self, path: &RepoPath, node: &Node) -> Result<Option<Mark>> {
+        let Some(mark) = self.gate.mark(path)?.filter(|mark| !mark.is_clean(node)) else { return Ok(None) };
+        let head = self.git.entry(self.git.tree_of(self.git.head()?.commit)?, path)?.normalized();
+        let is_committed =
+            !head.is_absent() && (!mark.was_tracked || self.git.read_entry(&head)?.bytes() == node.bytes());
+        Ok(Some(mark).filter(|_| mark.why == Privacy::Secret || node.content().is_some() && !is_committed))
     }
 
-    /// Why either side of a change is private. Without a repository there is no `judge`, and nothing is committed.
-    pub fn judge(gate: &PolicyGate, judge: Option<&mut Self>, change: &PlannedChange) -> Result<Option<Privacy>> {
-        let PlannedChange { path, before, after, privacy } = change;
-        if let Some(judge) = judge {
-            let by_path = privacy.or(judge.by_path(path)?);
-            let by_after = judge.by_both(path, after, by_path)?;
-            return judge.by_both(path, before, by_after);
-        }
-        let holds = |node: &Node| gate.holds_credential(path, node.bytes());
-        Ok(match () {
-            () if gate.is_secret(path)? || privacy.is_some() => Some(Privacy::Secret),
-            () if holds(before)? || holds(after)? => Some(Privacy::Credential),
-            () => (!gate.is_inside(path)).then_some(Privacy::Outside),
-        })
+    /// Why a file is private as a whole, so that a move or a copy of it is too.
+    pub fn by_place(&mut self, path: &RepoPath, node: &Node) -> Result<Option<Privacy>> {
+        Ok(Privacy::strongest([self.by_path(path)?, self.mark(path, node)?.map(|mark| mark.why)]))
     }
+
+    /// Why a file is private by where it has been, if its steps or today's rules say so. It holds `end` now.
+    pub fn by_history(&mut self, trail: &Trail<'_>, path: &RepoPath, end: &Node) -> Result<Option<Privacy>> {
+        let (cancelled, mut reasons) = (trail.cancelled(1), vec![self.by_place(path, end)?]);
+        for link in trail.own().filter(|link| !cancelled.contains(&link.step.number)) {
+            let [before, after] = link.sides().map(|(path, saved)| self.gate.as_stored(link.step, path, saved));
+            let lasting = [before, after].map(|why| why.filter(|why| matches!(why, Privacy::Secret | Privacy::Copied)));
+            let left = before.filter(|why| link.from != link.path && *why != Privacy::Credential).map(inherited);
+            let why = Privacy::strongest([lasting[0], lasting[1], left]).filter(|_| self.gate.may_be_secret(path));
+            let is_new = link.from != link.path || link.before.is_absent();
+            let is_committed = why == Some(Privacy::Copied) && is_new && self.is_tracked(path)?;
+            reasons.push(why.filter(|_| !is_committed));
+        }
+        // A rule may have gone since, but the content stays out until the session changes it again.
+        let last =
+            trail.own().rfind(|link| !cancelled.contains(&link.step.number)).and_then(|it| it.after.restriction());
+        let was_kept_out = last.filter(|why| matches!(why, Privacy::Ignored | Privacy::Nested | Privacy::Denied));
+        reasons.push(if was_kept_out.is_some() && !self.is_tracked(path)? { was_kept_out } else { None });
+        Ok(Privacy::strongest(reasons))
+    }
+
+    /// Judges both sides of a change.
+    pub fn change(&mut self, change: &PlannedChange) -> Result<Judged<'a>> {
+        let PlannedChange { path, before, after, privacy, source } = change;
+        let carried = source.as_ref().map(|(path, node)| self.by_place(path, node)).transpose()?.flatten();
+        let mark = self.mark(path, before)?;
+        let gained = Privacy::strongest([*privacy, carried.map(inherited)]);
+        let why = Privacy::strongest([gained, mark.map(|mark| mark.why)]);
+        let mut judged = self.with_reason(change, why)?;
+        let is_due =
+            |why: &Privacy| matches!(why, Privacy::Secret | Privacy::Copied) && !self.gate.is_secret_name(path);
+        judged.mark = match (why.filter(is_due).filter(|_| after.content().is_some()), mark) {
+            (Some(why), Some(mark)) => Some(Mark { why, ..mark }).filter(|mark| !mark.is_clean(after)),
+            (Some(why), None) => {
+                let clean = before.content().map(|bytes| bytes.version());
+                Some(Mark { why, clean, was_tracked: self.is_tracked(path)? })
+            }
+            (None, _) => None,
+        };
+        Ok(judged)
+    }
+
+    /// Judges a change whose place has been seen to, and found private for this reason if any.
+    pub fn with_reason(&mut self, change: &PlannedChange, why: Option<Privacy>) -> Result<Judged<'a>> {
+        let why = Privacy::strongest([why, self.by_path(&change.path)?]);
+        let mut judge = |node| self.by_content(&change.path, node).map(|found| Privacy::strongest([found, why]));
+        let reasons = [judge(&change.before)?, judge(&change.after)?];
+        Ok(Judged::new(self.gate, change, reasons))
+    }
+
+    /// Judges what a file is to hold somewhere else, and gives it up unless it is private.
+    pub fn clear(&mut self, path: &RepoPath, node: &Node) -> Result<std::result::Result<Cleared, Privacy>> {
+        Ok(self.with_reason(&PlannedChange::new(path.clone(), Node::Absent, node.clone()), None)?.for_git(1))
+    }
+
+    /// Like [`Self::change`]. Without a repository there is no `judge`, and nothing is committed.
+    pub fn judge(gate: &'a PolicyGate, judge: Option<&mut Self>, change: &PlannedChange) -> Result<Judged<'a>> {
+        if let Some(judge) = judge {
+            return judge.change(change);
+        }
+        let PlannedChange { path, before, after, privacy, source } = change;
+        let holds = |node: &Node| gate.any_credential(path, node.bytes()).is_some();
+        let why = match () {
+            () if gate.is_secret(path)? || source.as_ref().is_some_and(|it| gate.is_secret_name(&it.0)) => {
+                Some(Privacy::Secret)
+            }
+            () if holds(before) || holds(after) => Some(Privacy::Credential),
+            () => (!gate.is_inside(path)).then_some(Privacy::Outside),
+        };
+        Ok(Judged::new(gate, change, [Privacy::strongest([why, *privacy]); 2]))
+    }
+}
+
+/// Why a copy is private, if this is why its original is.
+pub(crate) fn inherited(why: Privacy) -> Privacy {
+    if why.is_secret() { Privacy::Secret } else { Privacy::Copied }
 }
