@@ -30,6 +30,7 @@ fn whatever_a_command_makes_of_a_private_file_stays_out_of_git() {
         "grep password config/database.yml >> a",
         "cp -r config settings",
         "cp private/* .",
+        "mv private/plan.txt copy",
         "head -1 private/plan.txt > first",
         "cp rows.db rows",
         "mv config/database.yml a",

@@ -138,15 +138,19 @@ pub(super) fn record_observed(
         stored = session_to_write(call, git)?;
     }
     let mut judge = PrivacyJudge::for_leaving(&gate, git, &stored)?;
-    gaps.moved_in = origins::leave_out_unsaved(opened, (&gate, &mut judge), began, &gaps.gone, &mut changes)?;
+    let command = description.as_ref().or(paths.as_ref()).map_or("", String::as_str);
+    let is_new = |change: &PlannedChange| change.before.is_absent() && change.after.content().is_some();
+    let stirred =
+        if changes.iter().any(is_new) { origins::stirred(opened, &before, began, command)? } else { Vec::new() };
+    gaps.moved_in =
+        origins::leave_out_unsaved(opened, (&gate, &mut judge), began, [&gaps.gone, &stirred], &mut changes)?;
     drop(judge);
     origins::follow_ignored(opened, after.snapshot.head, &mut changes)?;
     if end == End::Missed && announced.is_some_and(|text| !origins::is_written(&text, &changes)) {
         changes.clear();
     }
 
-    let copies =
-        Copies::new(opened, &gate, &stored, description.as_ref().or(paths.as_ref()).map_or("", String::as_str));
+    let copies = Copies::new(opened, &gate, &stored, command);
     let private = copies.keep_private(&after, Some(&before), began, &mut changes)?;
     let (loader, uncommitted) = (Loader::new(opened), before.paths(|state, _| state == State::Dirty)?);
     let read = |path: &RepoPath| before.get(path)?.map_or(Ok(Node::Absent), |entry| loader.load(path, &entry.saved));

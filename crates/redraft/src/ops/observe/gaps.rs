@@ -28,6 +28,11 @@ impl Gaps {
                 warning += &format!(", so undo leaves alone {}, which may have come from there", list(&self.moved_in));
             }
             warnings.push(warning);
+        } else if !self.moved_in.is_empty() {
+            warnings.push(format!(
+                "undo leaves alone {}, which may have come from an ignored folder",
+                list(&self.moved_in)
+            ));
         }
         for path in self.outgrown.iter().take(PATHS_NAMED) {
             let mut warning = format!("what became of {} is not covered, and undo leaves it alone", repo.show(path));

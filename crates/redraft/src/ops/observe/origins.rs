@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
-use redraft_store::{Oid, Privacy, Reader, RepoPath, Update, Version, nanos_since_1970};
+use redraft_store::{Oid, Privacy, Reader, RepoPath, Skip, State, Update, Version, View, nanos_since_1970};
 use redraft_text::Document;
 
 use crate::{
@@ -12,15 +12,16 @@ use crate::{
 };
 
 /// Takes out of `changes` the files that may have been moved from the `lost` paths, which were never saved: undo would
-/// delete the only copy. Such a file is new by its name, but older than the observation. Gives their paths.
+/// delete the only copy. Such a file is new by its name, but older than the observation. It may also have come out of
+/// one of the `stirred` directories, which are ignored. Gives their paths.
 pub(super) fn leave_out_unsaved(
     opened: &Opened<'_>,
     (gate, judge): (&PolicyGate, &mut PrivacyJudge<'_>),
     began: i64,
-    lost: &[RepoPath],
+    [lost, stirred]: [&[RepoPath]; 2],
     changes: &mut Vec<PlannedChange>,
 ) -> Result<Vec<RepoPath>> {
-    if lost.is_empty() {
+    if lost.is_empty() && stirred.is_empty() {
         return Ok(Vec::new());
     }
     let tree = opened.store().work_tree();
@@ -28,6 +29,9 @@ pub(super) fn leave_out_unsaved(
         changes.iter().filter_map(|change| Some(change.before.content()?.version())).collect();
     let removes_saved = changes.iter().any(|change| change.before.content().is_some() && change.after.is_absent());
     let is_older = |found: std::fs::Metadata| {
+        if lost.is_empty() {
+            return !removes_saved && found.created().is_ok_and(|time| nanos_since_1970(time) <= began);
+        }
         // A file that was written after its move is known only by its birth, which a saved file's move keeps too.
         found.modified().is_ok_and(|time| nanos_since_1970(time) <= began)
             || !removes_saved && found.created().is_ok_and(|time| nanos_since_1970(time) < began)
@@ -37,7 +41,7 @@ pub(super) fn leave_out_unsaved(
             && tree.metadata(&change.path).ok().flatten().is_none_or(is_older)
     };
     let mut reasons = Vec::new();
-    for path in lost.iter().filter(|path| !gate.is_excluded(path)) {
+    for path in lost.iter().chain(stirred).filter(|path| !gate.is_excluded(path)) {
         // A rule for a directory covers only what is in it.
         let place = [path.clone(), path.join(b"file")].map(|path| judge.by_path(&path));
         reasons.extend(place.into_iter().collect::<Result<Vec<_>>>()?);
@@ -61,6 +65,18 @@ pub(super) fn leave_out_unsaved(
         .for_each(|it| it.privacy = Privacy::strongest([it.privacy, why]));
     mark(opened, gate, moved.iter().filter(|path| !is_born(path)).filter_map(|path| Some((path, why?))))?;
     Ok(moved)
+}
+
+/// The ignored directories in `view` that have gained or lost an entry since `began`, or that the command names.
+pub(super) fn stirred(opened: &Opened<'_>, view: &View, began: i64, command: &str) -> Result<Vec<RepoPath>> {
+    let tree = opened.store().work_tree();
+    let is_stirred = |path: &RepoPath| {
+        tree.metadata(path).ok().flatten().is_some_and(|found| {
+            let is_named = command.as_bytes().contains_str([path.file_name(), b"/"].concat());
+            found.is_dir() && (is_named || found.modified().is_ok_and(|time| nanos_since_1970(time) >= began))
+        })
+    };
+    Ok(view.paths(|state, _| state == State::Skipped(Skip::Ignored))?.into_iter().filter(is_stirred).collect())
 }
 
 /// Marks files as private that no step is going to hold.
