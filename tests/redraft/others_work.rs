@@ -119,7 +119,10 @@ fn a_saved_file_that_leaves_the_scans_sight_can_be_had_back() {
     sh(&repo, "printf 'notes\\ndir' > .gitignore; echo gone > notes; rm dir/notes");
     undo(&repo);
     assert_eq!(repo.files(), before);
-    let warnings = sh(&repo, "seq 100 > notes").outcome.warnings;
+    let warning = sh(&repo, "seq 100 > notes").outcome.warnings.remove(0);
+    assert_eq!(repo.text(warning.split(' ').find(|word| word.starts_with('/')).unwrap()), "mine");
+    repo.put("plain", "mine");
+    let warnings = sh(&repo, "seq 100 > plain").outcome.warnings;
     assert_eq!(repo.git(&warnings[0].split('`').nth(1).unwrap().split(' ').skip(1).collect::<Vec<_>>()), "mine");
 }
 

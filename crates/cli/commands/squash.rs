@@ -66,6 +66,9 @@ fn describe(page: &mut Page, landed: &Landed) {
             .iter()
             .for_each(|path| _ = page.line(FAINT, format_args!("  left out {what} {}", printable(path.as_bytes()))));
     }
+    if !landed.private_left_out.is_empty() {
+        page.line(FAINT, "  If one holds nothing private, commit it by hand, or list it under paths.not_secret.");
+    }
     if let Some(patch) = &landed.patch {
         page.patch(patch);
     }

@@ -18,6 +18,8 @@ pub struct Original<'a> {
     pub text: &'a [u8],
     /// Whether one password from it is enough.
     pub is_private: bool,
+    /// Whether it is a file of secrets, in which any long value may be one.
+    pub is_secret: bool,
     /// Whether there is a reason to suspect it, so that a part of it is enough.
     pub is_suspect: bool,
 }
@@ -34,7 +36,7 @@ pub struct Originals<'a> {
 }
 
 /// Whether a line says more than the likes of `PORT=3000`.
-fn is_telling(line: &[u8]) -> bool {
+pub fn is_telling(line: &[u8]) -> bool {
     let value = line.find_byteset("=:").map_or(line, |at| &line[at + 1..]);
     let value = value.trim_with(|c| c.is_whitespace() || "\"',;".contains(c));
     let is_address = value.len() < 22 && value.iter().all(|byte| byte.is_ascii_digit() || b".:".contains(byte));
@@ -71,6 +73,7 @@ impl<'a> Originals<'a> {
                     password.is_assigned().then(|| password_lines.entry(line).or_insert(index));
                     values.extend(password.is_unmistakable().then_some(password.value));
                 }
+                values.extend(passwords::in_setting(line).filter(|_| original.is_secret));
                 values.extend(credentials::find(line).into_iter().map(|it| it.text).filter(|text| text.len() >= 10));
             }
             owners.resize(values.len(), index);
@@ -100,6 +103,8 @@ impl<'a> Originals<'a> {
         }
         shared.retain(|index, count| match self.originals[*index].is_suspect {
             true => 2 * *count >= self.sizes[*index] || 10 * *count >= 9 * telling,
+            // Two runs of one generator are alike too.
+            false if !self.originals[*index].is_private => text.contains_str(self.originals[*index].text),
             false => 5 * *count >= 4 * self.sizes[*index],
         });
         let is_same = |index: &usize| text.len() >= TELLING_BYTES && self.originals[*index].text == text;

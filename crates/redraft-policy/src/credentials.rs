@@ -70,7 +70,7 @@ pub fn find(text: &[u8]) -> Vec<Credential<'_>> {
                 let rest = &text[at + prefix.len()..];
                 let body = &rest[..run(rest, shape.punctuation)];
                 scanned = at + prefix.len() + body.len();
-                if body.len() >= shape.length {
+                if body.len() >= shape.length && !body.ends_with(b"EXAMPLE") {
                     found.push(Credential { name: shape.name, text: &text[at..scanned], span: at..scanned });
                 }
             }
@@ -122,9 +122,12 @@ fn url_password(text: &[u8], start: usize) -> Option<Credential<'_>> {
     let (user, password) = authority[..authority.rfind_byte(b'@')?].split_once_str(":")?;
     let digits = password.iter().take_while(|byte| byte.is_ascii_digit()).count();
     let is_port = digits > 0 && password.get(digits).is_some_and(|next| b"?#,;)".contains(next));
+    let is_local = [&b"@localhost"[..], b"@127.0.0.1"].iter().any(|host| authority.contains_str(host));
+    let is_sample = is_local && is_stand_in(user) && is_stand_in(password.trim_end_with(|c| c.is_ascii_digit()));
     let is_pattern = user.find_byteset("[(|").is_some();
     let span = start + user.len() + 1..start + user.len() + 1 + password.len();
-    let is_real = password.len() >= 4 && password != user && !is_port && !is_pattern && !is_stand_in(password);
+    let is_real =
+        password.len() >= 4 && password != user && !is_port && !is_sample && !is_pattern && !is_stand_in(password);
     is_real.then_some(Credential { name: "a URL with a password", text: password, span })
 }
 

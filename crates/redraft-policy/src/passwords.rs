@@ -92,7 +92,7 @@ pub(crate) fn is_stand_in(value: &[u8]) -> bool {
     {
         return true;
     }
-    let letters: Vec<_> = value.iter().filter(|byte| !b"-_.*".contains(byte)).map(u8::to_ascii_lowercase).collect();
+    let letters: Vec<_> = value.iter().filter(|byte| !b"-_.*!".contains(byte)).map(u8::to_ascii_lowercase).collect();
     // Whether the letters up to each place are such words.
     let mut ends = vec![true];
     for end in 1..=letters.len() {
@@ -121,7 +121,8 @@ impl Password<'_> {
             && has(u8::is_ascii_alphabetic)
             && !self.value.contains_str("://")
             && !self.value.starts_with(b"/")
-            && (has(u8::is_ascii_digit) && (self.is_named_outright || self.value.len() >= 10)
+            && (has(u8::is_ascii_digit)
+                && (self.is_named_outright || self.value.len() >= if self.sign.is_some() { 10 } else { 20 })
                 || self.is_named_outright && self.sign.is_some() && has(|byte| b"-!@#+^".contains(byte)))
     }
 
@@ -152,8 +153,36 @@ pub(crate) fn in_line(line: &[u8]) -> Vec<Password<'_>> {
     found
 }
 
+/// The value of a line `NAME=value` in a file of secrets, if it would not turn up elsewhere by chance.
+pub(crate) fn in_setting(line: &[u8]) -> Option<&[u8]> {
+    let (name, value) = line.split_once_str("=")?;
+    let (name, value) =
+        (name.trim_ascii().to_ascii_lowercase(), value.trim_with(|c| c.is_whitespace() || "\"'".contains(c)));
+    let is_named = PASSWORD_WORDS.iter().chain(TOKEN_WORDS).any(|word| name.ends_with_str(word));
+    let is_random =
+        |run: &&[u8]| run.len() >= 20 && run.iter().any(u8::is_ascii_digit) && run.iter().any(u8::is_ascii_alphabetic);
+    let random = value.split(|byte| !byte.is_ascii_alphanumeric()).find(is_random);
+    Some(value)
+        .filter(|value| is_named && value.len() >= 12 && !value.starts_with(b"/") && !is_stand_in(value))
+        .or(random)
+}
+
+/// Whether a command such as `curl -u name:password` or `mysql -ppassword` has one among its options.
+fn is_option(text: &[u8]) -> bool {
+    let words: Vec<_> = text.fields().collect();
+    let is_real =
+        |value: &[u8]| value.len() >= SHORTEST && value.iter().any(u8::is_ascii_alphabetic) && !is_stand_in(value);
+    let after_user = |pair: &[&[u8]]| {
+        matches!(pair[0], b"-u" | b"--user") && pair[1].split_once_str(":").is_some_and(|it| is_real(it.1))
+    };
+    words.windows(2).any(after_user)
+        || words.iter().any(|word| word.starts_with(b"mysql") || word.starts_with(b"mariadb"))
+            && words.iter().any(|word| word.strip_prefix(b"-p").is_some_and(is_real))
+}
+
 /// Whether a prompt or a command line seems to give a password, or holds a credential.
 pub fn is_given_in(text: &[u8]) -> bool {
     !crate::credentials::find(text).is_empty()
+        || is_option(text)
         || text.lines().flat_map(in_line).any(|it| it.is_unmistakable() || it.is_assigned() && it.sign == Some(b'='))
 }

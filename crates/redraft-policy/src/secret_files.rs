@@ -99,6 +99,7 @@ pub(crate) fn secrecy(path: &[u8]) -> Secrecy {
         || SSH_KEYS.iter().any(is_ssh_key)
         || IN_FOLDERS.contains(&(folder.as_str(), name.as_str()));
     match is_secret {
+        true if name.ends_with(".d.ts") => Secrecy::Guarded,
         true if name.split(['.', '-', '_']).any(|word| TEMPLATE_WORDS.contains(&word)) => Secrecy::Guarded,
         true => Secrecy::Secret,
         false if SETTINGS.contains(&name.as_str()) => Secrecy::Guarded,

@@ -86,6 +86,7 @@ pub const STATE_FILES: &[StateFile] = {
         file("refusals/before-", Note, SessionName),
         file("refusals/", Note, SessionId),
         file("seen/", Note, SessionName),
+        file("made/", Note, Kept),
         file("running/", Note, Process),
         file("previews/", Note, Kept),
         file("gc", Note, Kept),

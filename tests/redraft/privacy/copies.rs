@@ -17,7 +17,10 @@ fn with_private_files() -> Repo {
     repo.put("config/database.yml", "port: 5432\npassword: plum-otter-42\n");
     repo.put("private/plan.txt", "We sell the plum orchard in May.\nNobody knows yet.\n");
     repo.put("rows.db", b"\0\x01plum rows");
-    repo.put(".envrc", "export MODE=development\nexport API_TOKEN=plum4otter9heron\n");
+    repo.put(
+        ".envrc",
+        "export MODE=development\nexport API_TOKEN=plum4otter9heron\nAPP_KEY='plum orchard at dawn'\nPHRASE=$APP_KEY\n",
+    );
     repo
 }
 
@@ -30,6 +33,11 @@ fn whatever_a_command_makes_of_a_private_file_stays_out_of_git() {
         "grep password config/database.yml >> a",
         "cp -r config settings",
         "cp private/* .",
+        "cp -r config settings && rm -r config",
+        "mv config/database.yml copy && sed -i s/5432/1/ copy",
+        "echo 'mv config settings; sed -i s/5432/1/ settings/*' > ../go; sh ../go",
+        ". ./.envrc; echo \"value: $PHRASE\" > call.sh",
+        "sed 's/TOKEN=.*/TOKEN=/' .envrc > .envrc.example",
         "mv private/plan.txt copy",
         "head -1 private/plan.txt > first",
         "cp rows.db rows",
@@ -99,6 +107,55 @@ fn common_bytes_and_what_a_build_makes_are_no_copy() {
     sh(&repo, "seq -f 'A_LONG_SETTING_%g=something' 9 > .env.example; cp .env.example .env");
     let landed = repo.session().with_approval().squash(Squash::new()).unwrap();
     assert_eq!((landed.private_left_out, repo.status()), (vec![".env".into()], String::new()));
+}
+
+#[test]
+fn the_sessions_own_work_lands_by_way_of_ignored_files_and_beside_lookalikes() {
+    let repo = Repo::with(&[(".gitignore", "*.tmp\ntmp/\nlib/\n.env\n"), ("a", &lines(20)), (".env.example", "A=\n")]);
+    let generate =
+        |name: &str| format!("mkdir -p {name}; (echo name: {name}; seq -f 'a usual setting %g' 12) > {name}/package");
+    repo.shell().args(["-c", &generate("mine")]).status().unwrap();
+    repo.put("lib/a", lines(20));
+    repo.put(".env", "LOG_CHANNEL=stackdriver\nDB_PASSWORD=plum-otter-42\n");
+    for script in [
+        &generate("new"),
+        "sed s/1/one/ a > b",
+        "sed s/7/seven/ a > a.tmp",
+        "mv a.tmp a",
+        "mkdir tmp; seq -f 'a generated line %g' 9 > tmp/app",
+        "cp tmp/app app",
+        "echo MAIL_HOST=mail.example.org | tee -a .env >> .env.example",
+        "sed 's/PASSWORD=.*/PASSWORD=/' .env > .env.sample",
+    ] {
+        sh(&repo, script);
+    }
+    repo.session().with_approval().squash(Squash::new()).unwrap();
+    assert_eq!(repo.status(), "?? mine/\n");
+}
+
+#[test]
+fn a_file_stays_private_when_the_session_drops_its_ignore_rule() {
+    for is_by_command in [true, false] {
+        let repo = with_private_files();
+        _ = if is_by_command {
+            sh(&repo, "echo > .gitignore").outcome
+        } else {
+            repo.session().write(".gitignore", "").unwrap()
+        };
+        repo.session().replace("config/database.yml", "5432", "1").unwrap();
+        repo.session().rename("private", "public").unwrap();
+        assert!(!sent(&repo).contains("plum") && !repo.git_holds("plum"));
+    }
+}
+
+#[test]
+fn a_persons_line_stays_theirs_when_a_command_rewrites_it() {
+    for script in ["sed s/line/row/ a > b", "git diff > wip.patch", "cat a a > twice", "sed -i 's/ = /=/' a"] {
+        let repo = Repo::with(&[("a", &lines(20))]);
+        repo.put("a", lines(20) + "plum = line + something\n");
+        sh(&repo, &format!("{script}; echo > new"));
+        assert!(!sent(&repo).contains("plum"), "{script}");
+    }
 }
 
 #[test]

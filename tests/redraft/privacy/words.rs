@@ -36,7 +36,13 @@ fn a_prompt_is_kept_without_secrets_and_attachments() {
     repo.put(".env", "DB_PASS=plum4otter9\n");
     let session = repo.session();
     let kept = |prompt: &str| prompt_of(&repo.workspace(), &start_turn(&session, "key", prompt).unwrap()).unwrap();
-    for prompt in ["Why is redis://:plum42@db slow?", "The password is plum42x", "Log in with plum4otter9"] {
+    for prompt in [
+        "Why is redis://:plum42@db slow?",
+        "The password is plum42x",
+        "Run mysql -u root -pplum-93",
+        "curl -u me:plum-94 host",
+        "Log in with plum4otter9",
+    ] {
         assert!(kept(prompt).contains("not kept"), "{prompt}");
     }
     assert_eq!(
@@ -44,7 +50,12 @@ fn a_prompt_is_kept_without_secrets_and_attachments() {
         "Read @k"
     );
     assert!(!is_stored(&repo, "plum"));
-    for prompt in ["Fix the password validation", "Why is the token: expired error shown?", "Use key=value pairs"] {
+    for prompt in [
+        "Fix the password validation",
+        "Why is the token: expired error shown?",
+        "Use key=value pairs",
+        "The secret is base64-encoded",
+    ] {
         assert_eq!(kept(prompt), prompt);
     }
     let turn = start_turn(&session, "key", "Make it plum").unwrap();

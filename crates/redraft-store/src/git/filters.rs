@@ -47,6 +47,31 @@ impl Git {
     }
 }
 
+impl Git {
+    /// Whether the `.gitignore` files of HEAD cover the file at `path`, whatever those on disk say.
+    pub fn ignores_at_head(&self, path: &RepoPath) -> Result<bool> {
+        let (tree, top, mut search) =
+            (self.tree_of(self.head()?.commit)?, &self.layout.top, gix::ignore::Search::default());
+        for dir in path.parents().chain([RepoPath::default()]).collect::<Vec<_>>().into_iter().rev() {
+            let file = dir.join(b".gitignore");
+            if let rules @ Node::File(..) = self.read_entry(&self.entry(tree, &file)?.normalized())? {
+                let added =
+                    search.add_patterns_buffer(rules.bytes(), top.join(file.to_path()), Some(top), Default::default());
+                added.doing(format_args!("read {file}"))?;
+            }
+        }
+        Ok(covers(&search, path))
+    }
+}
+
+fn covers(search: &gix::ignore::Search, path: &RepoPath) -> bool {
+    let matches = |path: &RepoPath, is_dir| {
+        let found = search.pattern_matching_relative_path(path.bytes(), Some(is_dir), Default::default());
+        found.is_some_and(|found| !found.pattern.is_negative())
+    };
+    matches(path, false) || path.parents().any(|dir| matches(&dir, true))
+}
+
 fn failed(error: Error) -> Error {
     let hint =
         "Mend the filter or encoding that .gitattributes names, so that `git add` takes the file, then try again.";
@@ -69,11 +94,7 @@ impl Filters<'_> {
 
     /// Whether Git's ignore rules cover the file at `path`.
     pub fn is_ignored(&mut self, path: &RepoPath) -> Result<bool> {
-        let comes = |path: &RepoPath, is_dir| {
-            let found = self.coming.pattern_matching_relative_path(path.bytes(), Some(is_dir), Default::default());
-            found.is_some_and(|found| !found.pattern.is_negative())
-        };
-        Ok(self.rules.at(path)?.is_excluded() || comes(path, false) || path.parents().any(|dir| comes(&dir, true)))
+        Ok(self.rules.at(path)?.is_excluded() || covers(&self.coming, path))
     }
 
     pub(crate) fn is_ignored_dir(&mut self, path: &RepoPath) -> Result<bool> {

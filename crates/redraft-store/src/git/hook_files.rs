@@ -17,6 +17,8 @@ const MANAGERS: &[(&str, &[&str])] = &[
     ("husky", &[".huskyrc", "husky.config."]),
 ];
 const HOOK_NAME_STARTS: &[&str] = &["pre-", "post-", "prepare-", "commit-msg", "applypatch-", "reference-", "push-to-"];
+const RUNNERS: &[&str] =
+    &[".", "source", "sh", "bash", "zsh", "python", "python3", "node", "tsx", "ruby", "perl", "run"];
 const SCRIPT_BYTES: u64 = 1 << 20;
 
 /// The files that some hooks use.
@@ -61,16 +63,16 @@ impl HookFiles {
             self.text.contains_str(program) && starts.iter().any(|it| name.starts_with(it))
         };
         let is_called = |relative: &Path| {
-            let is_script = file.metadata().is_ok_and(|found| gix::fs::is_executable(&found))
-                || file.extension().is_some_and(|ending| {
-                    ["sh", "bash", "py", "js", "mjs", "cjs", "rb", "pl"].iter().any(|it| ending == *it)
-                });
-            let mut words = self.text.split(|byte| byte.is_ascii_whitespace() || b"\"'`;|&()".contains(byte));
-            let relative = relative.as_os_str().as_encoded_bytes();
-            is_script
-                && words.any(|word| {
-                    word.strip_suffix(relative).is_some_and(|start| start.is_empty() || start.ends_with(b"/"))
-                })
+            let words = self.text.split(|byte| byte.is_ascii_whitespace() || b"\"'`;|&()".contains(byte));
+            let words: Vec<_> = words.filter(|word| !word.is_empty() && !word.starts_with(b"-")).collect();
+            let is_it = |word: &[u8]| {
+                let start = word.strip_suffix(relative.as_os_str().as_encoded_bytes());
+                start.is_some_and(|start| start.is_empty() || start.ends_with(b"/"))
+            };
+            let is_program = file.metadata().is_ok_and(|found| gix::fs::is_executable(&found));
+            words
+                .windows(2)
+                .any(|pair| is_it(pair[1]) && (is_program || RUNNERS.iter().any(|it| pair[0] == it.as_bytes())))
         };
         self.scripts.iter().any(|script| script == file)
             || !self.scripts.is_empty()

@@ -107,6 +107,11 @@ impl Index<'_> {
         Ok(Staged::Entry(Blob::Absent))
     }
 
+    /// Whether it has an entry for `path`, of whatever kind.
+    pub fn has(&self, path: &RepoPath) -> bool {
+        self.file.entry_range(path.bytes()).is_some()
+    }
+
     pub(crate) fn holds(&self, path: &RepoPath, blob: &Blob) -> Result<bool> {
         Ok(matches!(self.get(path)?, Staged::Entry(found) | Staged::Sparse(found) if found == *blob))
     }

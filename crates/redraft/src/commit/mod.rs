@@ -74,6 +74,11 @@ pub(crate) fn append(
             }
             gate.put_mark(&mut update, path, judged.mark)?;
         }
+        let is_scratch = |it: &&Change| it.before.is_absent() && it.after.privacy() == Some(Privacy::Ignored);
+        let made =
+            own.step.changes.iter().zip(&verdicts).filter(|(it, judged)| is_scratch(it) && judged.mark.is_none());
+        let made: Vec<_> = made.filter(|_| own.step.kind == StepKind::Edit).map(|(it, _)| it.path.clone()).collect();
+        (!made.is_empty()).then(|| gate.note_scratch(made));
         withhold_words(call, &mut update, &mut own.step)?;
         if own.step.is_own() {
             let is_edit = own.step.kind == StepKind::Edit && own.step.claim.is_none();

@@ -50,7 +50,7 @@ impl Layer {
             Standing::Own => None,
             Standing::Inherited => Some(format!("under {}", source.file.display())),
             Standing::Kept => Some(format!(
-                "under the rules from before a command changed {}, which hold until a person edits that file",
+                "under the rules from before a command changed {}, which hold until a person edits that file or makes an empty one",
                 source.file.display()
             )),
         };

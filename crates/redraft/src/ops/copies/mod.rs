@@ -6,14 +6,16 @@ mod private;
 
 use std::{cell::OnceCell, collections::HashSet};
 
-use redraft_store::{Blob, Borrowed, Node, Oid, Reader, RepoPath, SessionState, Step, View};
+use redraft_store::{
+    Blob, Borrowed, Content, Node, Oid, Privacy, Reader, RepoPath, Saved, SessionState, Step, Update, View,
+};
 
 pub(crate) use originals::{Words, quotes_a_secret};
 
 use crate::{
     base::{Call, Repo, Result, some_of},
     history::{Loader, StoredSession, session_to_write, views},
-    plan::{ChangeSet, PlannedChange, PolicyGate, text_of},
+    plan::{ChangeSet, PlannedChange, PolicyGate, PrivacyJudge, text_of},
 };
 
 /// Looks for copies among one step's changes.
@@ -23,13 +25,34 @@ pub(crate) struct Copies<'a> {
     stored: &'a StoredSession,
     /// The command line that made them, if it is known.
     words: Words<'a>,
+    /// The ignored files that it names, as they were before it ran.
+    pub originals: Vec<(RepoPath, Node)>,
     /// The blobs of HEAD's ordinary files.
     public: OnceCell<HashSet<Oid>>,
 }
 
 impl<'a> Copies<'a> {
     pub fn new(reader: &'a Reader<'a>, gate: &'a PolicyGate, stored: &'a StoredSession, command: &'a str) -> Self {
-        Self { reader, gate, stored, words: Words::of(command), public: OnceCell::new() }
+        Self { reader, gate, stored, words: Words::of(command), originals: Vec::new(), public: OnceCell::new() }
+    }
+
+    /// Saves the ignored files that the command line names, since it may move them and then rewrite them.
+    pub fn save_originals(&self, update: &mut Update) -> Result<Vec<(RepoPath, Saved)>> {
+        let (mut judge, tree) =
+            (PrivacyJudge::for_leaving(self.gate, self.reader.git(), self.stored)?, self.reader.store().work_tree());
+        let (mut budget, mut saved) = (originals::Budget::new(&[]), Vec::new());
+        for path in self.words.files(self.gate) {
+            let size =
+                tree.metadata(&path).ok().flatten().filter(|found| found.is_file()).map_or(0, |found| found.len());
+            if judge.by_path(&path)? == Some(Privacy::Ignored) && !self.gate.is_scratch(&path) && budget.allows(size) {
+                let node = tree.read(&path, size).unwrap_or_default();
+                saved.push((
+                    path,
+                    node.map(|bytes| Content::Private { version: update.save_private(bytes), why: Privacy::Ignored }),
+                ));
+            }
+        }
+        Ok(saved)
     }
 
     /// Whether a committed file has this very content, which is then the likelier original.

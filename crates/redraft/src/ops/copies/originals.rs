@@ -37,11 +37,36 @@ impl<'a> Words<'a> {
         Self { text, words: words.filter(|word| !word.is_empty()).take(MOST_WORDS).collect() }
     }
 
-    /// Whether it names a file so called, in whichever folder.
+    /// Whether it names `path`, from whichever folder.
     pub(super) fn name(&self, path: &RepoPath) -> bool {
         let name = path.file_name();
-        self.words.iter().any(|word| word.rsplit('/').next().is_some_and(|last| last.as_bytes() == name))
-            || name.contains(&b' ') && self.text.as_bytes().contains_str(name)
+        let is_it = |word: &&str| {
+            let parts = word
+                .rsplit('/')
+                .filter(|part| !part.is_empty())
+                .take_while(|part| !part.starts_with('$') && ![".", ".."].contains(part));
+            let mut pairs = parts.zip(path.bytes().rsplit_str("/")).peekable();
+            pairs.peek().is_some() && pairs.all(|(word, part)| word.as_bytes() == part)
+        };
+        self.words.iter().any(is_it) || name.contains(&b' ') && self.text.as_bytes().contains_str(name)
+    }
+
+    /// Whether it may have copied the file at `path`: by name, by a pattern, or with its folder into one of `changes`.
+    pub(super) fn lead_to(&self, path: &RepoPath, changes: &[PlannedChange]) -> bool {
+        let fits = |word: &&str| {
+            let pattern = word.rsplit('/').next().and_then(|last| last.split_once('*'));
+            pattern.is_some_and(|(start, end)| {
+                path.file_name().starts_with_str(start) && path.file_name().ends_with_str(end)
+            })
+        };
+        let has_namesake = || changes.iter().any(|it| it.before.is_absent() && it.path.file_name() == path.file_name());
+        self.name(path) || self.words.iter().any(fits) || path.parents().any(|dir| self.name(&dir)) && has_namesake()
+    }
+
+    /// The files that it names, or whose folders it does.
+    pub(super) fn files(&self, gate: &PolicyGate) -> Vec<RepoPath> {
+        let inside = self.paths(gate).filter(|path| gate.is_inside(path) && *path != gate.repo().root_key);
+        inside.flat_map(|path| files_in(gate, path)).collect()
     }
 
     /// Those words that name a file or a folder.
@@ -98,7 +123,8 @@ fn files_in(gate: &PolicyGate, top: RepoPath) -> Vec<RepoPath> {
     while let Some(path) = todo.pop() {
         if !tree.metadata(&path).is_ok_and(|found| found.is_some_and(|found| found.is_dir())) {
             files.push(path);
-        } else if !gate.is_excluded(&path) && gate.check_place(&path).is_ok() {
+        } else if !gate.is_excluded(&path) && gate.check_place(&path).is_ok() && !tree.path(&path).join(".git").exists()
+        {
             let count = todo.len();
             todo.extend(tree.children(&path).into_iter().flatten().flatten().take(FOLDER_ENTRIES + 1));
             seen += todo.len() - count;
@@ -136,12 +162,7 @@ pub(super) fn candidates(
     changes: &[PlannedChange],
 ) -> Result<Vec<RepoPath>> {
     let mut paths = secrets(gate, view, words)?;
-    paths.extend(
-        words
-            .paths(gate)
-            .filter(|path| gate.is_inside(path) && *path != gate.repo().root_key)
-            .flat_map(|path| files_in(gate, path)),
-    );
+    paths.extend(words.files(gate).into_iter().chain(gate.repo().store().once_ignored()?));
     // A harness's edit tool is observed without a scan.
     let new = changes.iter().filter(|change| change.before.is_absent() && change.after.content().is_some());
     let folders: BTreeSet<_> =
@@ -168,7 +189,7 @@ pub(super) fn candidates(
 /// Whether `text` gives a password, or enough of one of `files` to be a copy.
 pub(super) fn quotes(text: &str, files: &[&Node]) -> bool {
     let texts: Vec<_> = files.iter().map(|node| text_of(node.bytes())).collect();
-    let originals = texts.iter().map(|text| Original { text, is_private: true, is_suspect: false });
+    let originals = texts.iter().map(|text| Original { text, is_private: true, is_secret: true, is_suspect: false });
     let originals = Originals::new(originals.collect());
     passwords::is_given_in(text.as_bytes())
         || originals.with_password_in(text.as_bytes(), &[]).is_some()

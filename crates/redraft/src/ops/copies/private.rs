@@ -7,7 +7,7 @@ use redraft_policy::{
     copies::{Original, Originals, lines},
     is_backup_of,
 };
-use redraft_store::{Node, Privacy, RepoPath, View, nanos_since_1970};
+use redraft_store::{Bytes, Node, Privacy, RepoPath, View, nanos_since_1970};
 use redraft_text::is_binary;
 
 use super::{
@@ -37,6 +37,8 @@ struct PrivateFile {
 pub(crate) struct Found {
     /// Each copy, with its original.
     pub copies: Vec<(RepoPath, RepoPath)>,
+    /// The private files that the command line names, which it may have printed.
+    pub named: Vec<RepoPath>,
     /// Whether the command line itself holds some.
     pub is_quoted: bool,
 }
@@ -53,11 +55,15 @@ impl Copies<'_> {
         let (tree, mut files, mut budget) = (self.reader.store().work_tree(), Vec::new(), Budget::new(changes));
         for change in changes.iter().filter(|change| matches!(change.before, Node::File(..))) {
             let (path, node, is_gone) = (change.path.clone(), change.before.clone(), change.after.is_absent());
-            let why = judge.by_place(&path, &node)?;
+            let why = judge.as_original(&path, &node)?;
             files.extend(why.map(|why| PrivateFile { path, node, why, is_suspect: true, is_gone, is_written: false }));
         }
+        for (path, node) in self.originals.clone() {
+            let is_gone = !tree.path(&path).exists();
+            files.push(PrivateFile { path, node, why: Privacy::Ignored, is_suspect: true, is_gone, is_written: false });
+        }
         for path in paths {
-            if judge.by_path(&path)?.is_none() && self.gate.mark(&path)?.is_none() {
+            if judge.as_original(&path, &Node::Link(Bytes::default()))?.is_none() {
                 continue;
             }
             let Some(found) = tree.metadata(&path).ok().flatten().filter(|found| found.is_file()) else { continue };
@@ -70,10 +76,12 @@ impl Copies<'_> {
             }
             let Ok(node) = tree.read(&path, self.gate.limits().file_bytes) else { continue };
             let is_gone = false;
-            let why = judge.by_place(&path, &node)?;
+            let why = judge.as_original(&path, &node)?;
             let is_suspect = is_suspect && (was_there || !is_written);
             files.extend(why.map(|why| PrivateFile { path, node, why, is_suspect, is_gone, is_written }));
         }
+        // A build's copy of a committed file holds nothing private.
+        files.retain(|file| file.why.is_secret() || !self.is_public(&file.node).unwrap_or(false));
         files.sort_by_key(|file| !file.why.is_secret());
         Ok(files)
     }
@@ -87,10 +95,11 @@ impl Copies<'_> {
         began: i64,
         changes: &mut [PlannedChange],
     ) -> Result<Found> {
-        if changes.is_empty() {
-            return Ok(Found::default());
-        }
-        let paths = candidates(self.gate, now, &self.words, changes)?;
+        let paths = if changes.is_empty() {
+            self.words.files(self.gate)
+        } else {
+            candidates(self.gate, now, &self.words, changes)?
+        };
         self.compare(self.private_files(paths, before, began, changes)?, changes)
     }
 
@@ -118,9 +127,10 @@ impl Copies<'_> {
         let secrets: Vec<_> =
             files.iter().filter(|file| file.why.is_secret() || file.is_suspect).map(|file| &file.node).collect();
         let is_quoted = quotes(command, &secrets) || files.iter().any(|file| file.is_written && is_typed(file));
+        let named = files.iter().filter(|file| self.words.name(&file.path)).map(|file| file.path.clone()).collect();
         files.retain(|file| file.is_suspect || !file.is_written || file.why.is_secret());
-        let mut found = Found { is_quoted, copies: Vec::new() };
-        if files.is_empty() {
+        let mut found = Found { is_quoted, named, copies: Vec::new() };
+        if files.is_empty() || changes.is_empty() {
             return Ok(found);
         }
 
@@ -128,6 +138,7 @@ impl Copies<'_> {
         let originals = files.iter().zip(&texts).map(|(file, text)| Original {
             text: if is_binary(text) { b"" } else { text },
             is_private: true,
+            is_secret: file.why.is_secret(),
             is_suspect: file.is_suspect,
         });
         let originals = Originals::new(originals.collect());
@@ -143,13 +154,23 @@ impl Copies<'_> {
         // What an ordinary file had is no secret, wherever the command has put it.
         let is_ordinary = |change: &&PlannedChange| files.iter().all(|file| file.path != change.path);
         let removed = changes.iter().filter(|change| change.after.is_absent()).filter(is_ordinary);
-        let removed = removed.map(|change| text_of(change.before.bytes())).collect::<Vec<_>>().join(&b'\n');
+        let (git, mut public) = (self.reader.git(), Vec::new());
+        for path in
+            self.words.files(self.gate).iter().filter(|path| files.iter().all(|file| file.path != **path)).take(64)
+        {
+            public.push(git.read_entry(&git.entry(git.tree_of(git.head()?.commit)?, path)?.normalized())?);
+        }
+        let removed = removed.map(|change| &change.before).chain(&public).map(|node| text_of(node.bytes()));
+        let removed = removed.collect::<Vec<_>>().join(&b'\n');
         let removed_lines: HashSet<_> = lines(&removed).collect();
 
         for change in changes.iter_mut().filter(|change| matches!(change.after, Node::File(..))) {
             let (old, new) = (text_of(change.before.bytes()), text_of(change.after.bytes()));
             let had: HashSet<_> = lines(&old).collect();
             let like = originals.copied_into(&new, |line| had.contains(line) || removed_lines.contains(line));
+            // Lines that the command line gives were typed, not copied.
+            let is_typed = lines(&new).all(|line| had.contains(line) || command.as_bytes().contains_str(line));
+            let like = like.into_iter().filter(|(_, is_certain)| *is_certain || !is_typed);
             // A template has most lines of the file that it stands for, and all of one that was just made from it.
             let is_template = self.gate.is_template(&change.path);
             let like =

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     base::{
-        Code, Error, Result,
+        Code, Error, Remedy, Result,
         conflict::Conflict,
         policy::FILE_BYTES,
         report::{Diff, Landed},
@@ -246,7 +246,9 @@ impl<'a> Lander<'a> {
     /// The policy may have changed since the steps were made, and another clone's steps never met it.
     fn check_policy(&self, chain: &Chain<'_>, path: &RepoPath, node: &Node) -> Result<()> {
         let (gate, access) = (self.gate, if node.is_absent() { Access::Remove } else { Access::Write });
-        gate.check_forbidden(path, access)?;
+        let is_flagged = chain.trail.is_flagged();
+        gate.check_forbidden(path, access)
+            .map_err(|error| if is_flagged { error.or(Remedy::Revert) } else { error })?;
         if chain.trail.is_flagged() || self.stored.record.state == SessionState::Fetched && !gate.is_secret(path)? {
             gate.check(path, access)?;
             let size = Violation::limit(FILE_BYTES, gate.limits().file_bytes, node.bytes().len() as u64);

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     base::{Call, Opened, Result, policy},
     commit,
-    history::{Loader, checked_out, combine::merge, session_to_write},
+    history::{Loader, checked_out, combine::merge, session_to_write, views},
     ops::copies::{self, Copies},
     plan::{ChangeSet, PlannedChange, PolicyGate, PrivacyJudge},
 };
@@ -80,7 +80,7 @@ impl Comparison<'_> {
                 if was_skipped && skipped.1.is_none() && new.is_none_or(|new| new.state() == State::Missing) {
                     gaps.gone.push(path);
                 } else if was_saved {
-                    gaps.outgrown.push(path);
+                    gaps.outgrown.extend(old.map(|old| (path, old.saved)));
                 }
                 continue;
             }
@@ -117,7 +117,8 @@ pub(super) fn record_observed(
     let (files, mut stored) = (pending.files(), session_to_write(call, git)?);
     let (began, others) =
         (pending.began(opened.store(), name)?, opened.changes_meanwhile(name, pending.meanwhile.clone())?);
-    let OpenObservation { tool, actor, turn, description, paths, named, announced, stash, snapshot, .. } = pending;
+    let OpenObservation { tool, actor, turn, description, paths, originals, named, announced, stash, snapshot, .. } =
+        pending;
     let (before, mut update) = (opened.view(snapshot)?, Update::default());
     let after = look(&gate, opened, files.as_deref(), &mut update)?;
     opened.lend(&update);
@@ -129,8 +130,8 @@ pub(super) fn record_observed(
         Comparison { reader: opened, filters: git.filters()?, trees, meanwhile, file_bytes: gate.limits().file_bytes }
             .changes(&before, &after)?;
     // The step cannot hold these, so what they had is kept as found.
-    let outgrown = gaps.outgrown.iter().map(|path| {
-        let old = found::load(opened, &mut git.filters()?, path, before.get(path)?.as_ref())?;
+    let outgrown = gaps.outgrown.iter().map(|(path, saved)| {
+        let old = checked_out(opened, &mut git.filters()?, path, saved)?;
         Ok(PlannedChange::new(path.clone(), old.clone(), old))
     });
     if !gaps.outgrown.is_empty() {
@@ -150,8 +151,14 @@ pub(super) fn record_observed(
         changes.clear();
     }
 
-    let copies = Copies::new(opened, &gate, &stored, command);
+    let mut copies = Copies::new(opened, &gate, &stored, command);
+    copies.originals =
+        originals.into_iter().map(|(path, saved)| Ok((path, opened.load(&saved)?))).collect::<Result<_>>()?;
     let private = copies.keep_private(&after, Some(&before), began, &mut changes)?;
+    private.named.iter().for_each(|path| views::note_private_read(call, path));
+    if !named && end == End::Seen && !call.dry_run {
+        gate.note_scratch(origins::newly_ignored(&before, &after)?);
+    }
     let (loader, uncommitted) = (Loader::new(opened), before.paths(|state, _| state == State::Dirty)?);
     let read = |path: &RepoPath| before.get(path)?.map_or(Ok(Node::Absent), |entry| loader.load(path, &entry.saved));
     let borrowed = copies.borrowed(uncommitted.into_iter(), &read, &|| stored.all_steps(opened), &mut changes)?;

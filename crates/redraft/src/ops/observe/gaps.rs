@@ -1,6 +1,6 @@
 //! Says what an observed step could not cover, and where any copy of it is.
 
-use redraft_store::{Git, Oid, RepoPath};
+use redraft_store::{Content, Git, Oid, RepoPath, Saved};
 
 use crate::base::{Repo, Result, some_of};
 
@@ -14,7 +14,7 @@ pub(super) struct Gaps {
     /// They seem to have been moved from those.
     pub moved_in: Vec<RepoPath>,
     /// They were saved, and now cannot be.
-    pub outgrown: Vec<RepoPath>,
+    pub outgrown: Vec<(RepoPath, Saved)>,
 }
 
 impl Gaps {
@@ -34,13 +34,16 @@ impl Gaps {
                 list(&self.moved_in)
             ));
         }
-        for path in self.outgrown.iter().take(PATHS_NAMED) {
+        for (path, saved) in self.outgrown.iter().take(PATHS_NAMED) {
             let mut warning = format!("what became of {} is not covered, and undo leaves it alone", repo.show(path));
             if let Some(tip) = tip
                 && git.entry(git.tree_of(Some(tip))?, path)?.content().is_some()
             {
                 let place = if git.layout().is_plain_folder() { " --git-dir=.redraft" } else { "" };
                 warning += &format!("; `git{place} show {tip}:{path}` prints an earlier version");
+            } else if let Some(Content::Private { version, .. }) = saved.content() {
+                let copy = git.layout().state_dir().join(format!("private/{version}"));
+                warning += &format!("; until the next gc, {} is its earlier version", copy.display());
             }
             warnings.push(warning);
         }

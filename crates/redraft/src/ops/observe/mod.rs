@@ -25,7 +25,7 @@ use crate::{
         some_of,
     },
     history::{as_shown, session_to_write},
-    ops::copies::{self, Words},
+    ops::copies::{self, Copies, Words},
     plan::{Draft, Links, PolicyGate},
 };
 use compare::{End, record_observed};
@@ -166,7 +166,8 @@ fn begin(
     closer: Closer,
 ) -> Result<()> {
     let (files, gate, mut update) = (files_of(call, scope)?, PolicyGate::load(call)?, Update::default());
-    session_to_write(call, opened.git())?.check_writable(opened.store(), opened.git())?;
+    let stored = session_to_write(call, opened.git())?;
+    stored.check_writable(opened.store(), opened.git())?;
     let view = look(&gate, opened, files.as_deref(), &mut update)?;
     if files.is_none() {
         policy::hold_as_found(&call.repo, &mut update)?;
@@ -175,6 +176,7 @@ fn begin(
     let kept = is_kept.then(|| description.chars().take(DESCRIPTION_CHARS).collect());
     let mut pending = OpenObservation::new(call, closer, files.is_some(), kept, view.snapshot.clone());
     pending.paths = (!is_kept).then(|| Words::of(description).only_paths(&gate));
+    pending.originals = Copies::new(opened, &gate, &stored, description).save_originals(&mut update)?;
     pending.announced = announced.map(|text| text.chars().take(ANNOUNCED_CHARS).collect());
     pending.stash = if pending.named { None } else { opened.git().read_ref(STASH)? };
     pending.put(opened, &mut update, name)?;

@@ -21,6 +21,8 @@ pub(super) fn leave_out_unsaved(
     [lost, stirred]: [&[RepoPath]; 2],
     changes: &mut Vec<PlannedChange>,
 ) -> Result<Vec<RepoPath>> {
+    let [lost, stirred] =
+        [lost, stirred].map(|paths| paths.iter().filter(|it| !gate.is_scratch(it)).collect::<Vec<_>>());
     if lost.is_empty() && stirred.is_empty() {
         return Ok(Vec::new());
     }
@@ -41,7 +43,7 @@ pub(super) fn leave_out_unsaved(
             && tree.metadata(&change.path).ok().flatten().is_none_or(is_older)
     };
     let mut reasons = Vec::new();
-    for path in lost.iter().chain(stirred).filter(|path| !gate.is_excluded(path)) {
+    for &path in lost.iter().chain(&stirred).filter(|path| !gate.is_excluded(path)) {
         // A rule for a directory covers only what is in it.
         let place = [path.clone(), path.join(b"file")].map(|path| judge.by_path(&path));
         reasons.extend(place.into_iter().collect::<Result<Vec<_>>>()?);
@@ -59,9 +61,15 @@ pub(super) fn leave_out_unsaved(
         let found = tree.metadata(&change.path).ok().flatten().and_then(|found| found.modified().ok());
         is_moved_in(change) && found.is_some_and(|time| nanos_since_1970(time) <= began) && !is_born(&change.path)
     };
+    // One that was rewritten after its folder had moved has only its name to show.
+    let is_namesake = |it: &PlannedChange| {
+        it.before.is_absent()
+            && it.after.content().is_some()
+            && lost.iter().any(|path| path.file_name() == it.path.file_name())
+    };
     changes
         .iter_mut()
-        .filter(|change| is_replaced(change))
+        .filter(|change| is_replaced(change) || is_namesake(change))
         .for_each(|it| it.privacy = Privacy::strongest([it.privacy, why]));
     mark(opened, gate, moved.iter().filter(|path| !is_born(path)).filter_map(|path| Some((path, why?))))?;
     Ok(moved)
@@ -77,6 +85,25 @@ pub(super) fn stirred(opened: &Opened<'_>, view: &View, began: i64, command: &st
         })
     };
     Ok(view.paths(|state, _| state == State::Skipped(Skip::Ignored))?.into_iter().filter(is_stirred).collect())
+}
+
+/// The ignored paths that a command has made, but for backups of others.
+pub(super) fn newly_ignored(before: &View, after: &View) -> Result<Vec<RepoPath>> {
+    let [old, new] = [before, after].map(|view| view.paths(|state, _| state == State::Skipped(Skip::Ignored)));
+    let (old, mut made) = (old?, Vec::new());
+    for path in new?.difference(&old) {
+        let mut near = old.range(..path.clone()).rev().take(8);
+        let is_backup = near.any(|other| redraft_policy::is_backup_of(path.bytes(), other.bytes()));
+        let is_moved = || {
+            old.iter()
+                .any(|other| other.file_name() == path.file_name() && after.get(other).is_ok_and(|it| it.is_none()))
+        };
+        made.extend(
+            (before.get(path)?.is_none() && before.skip(path)?.is_none() && !is_backup && !is_moved())
+                .then(|| path.clone()),
+        );
+    }
+    Ok(made)
 }
 
 /// Marks files as private that no step is going to hold.

@@ -1,6 +1,6 @@
 //! The files in `observing/`: each the state before a command that has not been recorded yet.
 
-use redraft_store::{Meanwhile, Oid, Reader, RepoPath, Snapshot, Store, Update, Version, now};
+use redraft_store::{Meanwhile, Oid, Reader, RepoPath, Saved, Snapshot, Store, Update, Version, now};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -44,6 +44,9 @@ pub(crate) struct OpenObservation {
     pub description: Option<String>,
     /// In place of a description that held a secret: its words that are paths.
     pub paths: Option<String>,
+    /// The ignored files that it names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub originals: Vec<(RepoPath, Saved)>,
     /// Whether it covers only the files that its snapshot names.
     pub named: bool,
     /// The start of the text that the tool said it would write.
@@ -113,7 +116,7 @@ impl OpenObservation {
     ) -> Self {
         let Caller { name: session, tool, actor, turn, .. } = call.caller.clone();
         let (root, started) = (call.repo.root_key.to_string(), now());
-        let (announced, paths, stash, began, meanwhile) = Default::default();
+        let (announced, paths, originals, stash, began, meanwhile) = Default::default();
         Self {
             closer,
             session,
@@ -124,6 +127,7 @@ impl OpenObservation {
             turn,
             description,
             paths,
+            originals,
             named,
             announced,
             stash,

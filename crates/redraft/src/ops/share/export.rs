@@ -6,14 +6,14 @@ use std::collections::{HashMap, HashSet};
 use bstr::ByteSlice;
 use redraft_policy::credentials;
 use redraft_store::{Node, Privacy, RepoPath};
-use redraft_text::{Document, diff};
+use redraft_text::{Document, diff, lineage::Lineage};
 
 use crate::{
     base::{
         Call, Result,
         report::{Diff, Step},
     },
-    history::{Chain, Selection, require, turns::prompt_of},
+    history::{Chain, require, turns::prompt_of},
     ops::{copies::judged_steps, part::Part, survey::Survey},
     plan::{PolicyGate, PrivacyJudge, text_of},
 };
@@ -46,12 +46,11 @@ fn lines_of(survey: &Survey<'_>, chain: &Chain<'_>, names: &HashSet<&RepoPath>) 
         add(&survey.loader.load(name, &survey.entry(tree, name)?.into())?);
     }
     chain.stages()?.iter().flatten().for_each(|(.., node)| add(node));
-    let sides = chain.sides(Selection::ALL)?.0;
-    let [old, new] = sides.each_ref().map(|side| text_of(side.bytes()));
-    let [old, new] = [&old, &new].map(|text| diff::lines(text));
-    lines.extend(
-        diff::hunks(&old, &new).into_iter().flat_map(|hunk| &new[hunk.new]).map(|line| line.trim_ascii().to_vec()),
-    );
+    add(&survey.own_version(chain.path(), Some(chain))?);
+    let (end, writers) = (chain.end()?, chain.lineage()?.map(Lineage::writers).unwrap_or_default());
+    let text = text_of(end.bytes());
+    let own = diff::lines(&text).into_iter().zip(writers).filter(|(_, (version, is_own))| *is_own || *version == 0);
+    lines.extend(own.map(|(line, _)| line.trim_ascii().to_vec()));
     Ok(lines)
 }
 

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, OnceLock, PoisonError},
 };
 
 use redraft_store::{Node, Privacy, RepoPath, Update, Version};
@@ -38,6 +38,7 @@ enum Stored {
 pub(in crate::plan) struct Marks {
     are_any: bool,
     found: Mutex<HashMap<RepoPath, Option<Mark>>>,
+    pub(super) scratch: OnceLock<Vec<RepoPath>>,
 }
 
 fn file(repo: &Repo, path: &RepoPath) -> String {
@@ -64,7 +65,11 @@ impl Mark {
 
 impl Marks {
     pub fn new(repo: &Repo) -> Self {
-        Self { are_any: repo.store().layout().state_dir().join(FOLDER).exists(), found: Mutex::default() }
+        Self {
+            are_any: repo.store().layout().state_dir().join(FOLDER).exists(),
+            found: Mutex::default(),
+            scratch: OnceLock::new(),
+        }
     }
 
     pub fn is_current(&self, repo: &Repo) -> Result<bool> {

@@ -1,16 +1,17 @@
 //! The one judge of what is private. Git, a provider and a reader get content only from a [`Judged`] change.
 
 mod credentials;
+mod ignored;
 mod judged;
 mod marks;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 pub(crate) use credentials::text_of;
 pub(crate) use judged::{Cleared, Judged};
 pub(crate) use marks::Mark;
 pub(super) use marks::Marks;
-use redraft_store::{Blob, Filters, Git, Node, Oid, Privacy, RepoPath};
+use redraft_store::{Blob, Filters, Git, Index, Node, Oid, Privacy, RepoPath};
 
 use crate::{
     base::Result,
@@ -28,6 +29,9 @@ pub(crate) struct PrivacyJudge<'a> {
     /// Paths that the same change removes, whose content may only be moving.
     removed: Vec<RepoPath>,
     is_repository: HashMap<RepoPath, bool>,
+    once_ignored: Option<BTreeSet<RepoPath>>,
+    /// Read only for a path that is ignored.
+    index: Option<Index<'a>>,
 }
 
 impl<'a> PrivacyJudge<'a> {
@@ -44,8 +48,18 @@ impl<'a> PrivacyJudge<'a> {
     pub fn against(gate: &'a PolicyGate, git: &'a Git, mut commits: Vec<Option<Oid>>) -> Result<Self> {
         commits.dedup();
         let first_tree = git.tree_of(commits.first().copied().flatten())?;
-        let (removed, is_repository) = Default::default();
-        Ok(Self { gate, git, filters: git.filters()?, commits, first_tree, removed, is_repository })
+        let (removed, is_repository, once_ignored, index) = Default::default();
+        Ok(Self {
+            gate,
+            git,
+            filters: git.filters()?,
+            commits,
+            first_tree,
+            removed,
+            is_repository,
+            once_ignored,
+            index,
+        })
     }
 
     pub fn first_tree(&self) -> Oid {
@@ -96,7 +110,9 @@ impl<'a> PrivacyJudge<'a> {
             () if self.gate.is_secret_name(path) => Privacy::Secret,
             () if !self.gate.is_inside(path) => Privacy::Outside,
             () if self.is_nested(path)? => Privacy::Nested,
-            () if self.filters.is_ignored(path)? && !self.is_tracked(path)? => Privacy::Ignored,
+            () if self.filters.is_ignored(path)? && !self.is_tracked(path)? && !self.is_staged(path)? => {
+                Privacy::Ignored
+            }
             () if self.gate.is_denied(path) && !self.is_tracked(path)? => Privacy::Denied,
             () => return Ok(None),
         }))
@@ -140,9 +156,18 @@ impl<'a> PrivacyJudge<'a> {
         Ok(Some(mark).filter(|_| mark.why == Privacy::Secret || node.content().is_some() && !is_committed))
     }
 
-    /// Why a file is private as a whole, so that a move or a copy of it is too.
-    pub fn by_place(&mut self, path: &RepoPath, node: &Node) -> Result<Option<Privacy>> {
+    /// Why a file is private as a whole.
+    fn by_place(&mut self, path: &RepoPath, node: &Node) -> Result<Option<Privacy>> {
         Ok(Privacy::strongest([self.by_path(path)?, self.mark(path, node)?.map(|mark| mark.why)]))
+    }
+
+    /// Why a move or a copy of a file is private.
+    pub fn as_original(&mut self, path: &RepoPath, node: &Node) -> Result<Option<Privacy>> {
+        Ok(match self.by_place(path, node)? {
+            Some(Privacy::Ignored) if self.gate.is_scratch(path) => self.mark(path, node)?.map(|mark| mark.why),
+            None if self.was_ignored(path)? => Some(Privacy::Ignored),
+            why => why,
+        })
     }
 
     /// Why a file is private by where it has been, if its steps or today's rules say so. It holds `end` now.
@@ -161,16 +186,21 @@ impl<'a> PrivacyJudge<'a> {
         let last =
             trail.own().rfind(|link| !cancelled.contains(&link.step.number)).and_then(|it| it.after.restriction());
         let was_kept_out = last.filter(|why| matches!(why, Privacy::Ignored | Privacy::Nested | Privacy::Denied));
-        reasons.push(if was_kept_out.is_some() && !self.is_tracked(path)? { was_kept_out } else { None });
+        reasons.push(if was_kept_out.is_some() && !self.is_tracked(path)? && !self.is_staged(path)? {
+            was_kept_out
+        } else {
+            None
+        });
         Ok(Privacy::strongest(reasons))
     }
 
     /// Judges both sides of a change.
     pub fn change(&mut self, change: &PlannedChange) -> Result<Judged<'a>> {
         let PlannedChange { path, before, after, privacy, source } = change;
-        let carried = source.as_ref().map(|(path, node)| self.by_place(path, node)).transpose()?.flatten();
+        let carried = source.as_ref().map(|(path, node)| self.as_original(path, node)).transpose()?.flatten();
         let mark = self.mark(path, before)?;
-        let gained = Privacy::strongest([*privacy, carried.map(inherited)]);
+        let is_unveiled = before.content().is_some() && self.was_ignored(path)? && !self.filters.is_ignored(path)?;
+        let gained = Privacy::strongest([*privacy, carried.map(inherited), is_unveiled.then_some(Privacy::Copied)]);
         let why = Privacy::strongest([gained, mark.map(|mark| mark.why)]);
         let mut judged = self.with_reason(change, why)?;
         let is_due =
@@ -178,7 +208,7 @@ impl<'a> PrivacyJudge<'a> {
         judged.mark = match (why.filter(is_due).filter(|_| after.content().is_some()), mark) {
             (Some(why), Some(mark)) => Some(Mark { why, ..mark }).filter(|mark| !mark.is_clean(after)),
             (Some(why), None) => {
-                let clean = before.content().map(|bytes| bytes.version());
+                let clean = before.content().filter(|_| !is_unveiled).map(|bytes| bytes.version());
                 Some(Mark { why, clean, was_tracked: self.is_tracked(path)? })
             }
             (None, _) => None,
