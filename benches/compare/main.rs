@@ -1,9 +1,9 @@
 //! Redraft beside its peers, as a table. `docs/performance.md` has the method.
 //!
-//!     cargo bench --bench compare -- [--quick] [TREE]
+//!     cargo bench --bench compare -- [--quick | --landing] [TREE]
 //!
 //! TREE is a scratch copy of a large source tree, which is made a repository and edited. Without it, both trees are
-//! small. `--quick` times only the edits.
+//! small. `--quick` times only the edits, and `--landing` only the landing of parts and `why`.
 
 mod measure;
 mod tree;
@@ -16,7 +16,7 @@ const REDRAFT: &str = env!("CARGO_BIN_EXE_redraft");
 /// Six levels deep, and through the widest directories, if the tree is Linux.
 const FOLDER: &str = "drivers/net/ethernet/intel/ice";
 
-const RATIOS: [(&str, &str); 15] = [
+const RATIOS: [(&str, &str); 19] = [
     ("git add and commit", "library edit"),
     ("Git plumbing", "library edit"),
     ("jj snapshot", "library edit"),
@@ -28,6 +28,10 @@ const RATIOS: [(&str, &str); 15] = [
     ("undo", "library edit"),
     ("100-file transaction", "library edit"),
     ("squash of 1,000 steps", "git add and commit of 100 files"),
+    ("squash of one file of 1,000 steps", "git add and commit of one file"),
+    ("squash of one file of 1,000 steps, small tree", "git add and commit of one file, small tree"),
+    ("why", "git blame -L"),
+    ("why, small tree", "git blame -L, small tree"),
     ("warm scan", "git status"),
     ("edit beside 1,000 closed sessions", "edit beside none"),
     ("edit after 10,000 steps", "edit after 10 steps"),
@@ -49,8 +53,27 @@ fn main() {
 
     println!("| Side | Runs | Median, ms | 99th percentile, ms |\n|---|---|---|---|");
     let (mut times, mut notes) = (Times::default(), Vec::new());
-    edits(&mut times, &large, &small);
+    if !has("--landing") {
+        edits(&mut times, &large, &small);
+    }
     if !has("--quick") {
+        parts(
+            &mut times,
+            &large,
+            ["squash of one file of 1,000 steps", "git add and commit of one file", "why", "git blame -L"],
+        );
+        parts(
+            &mut times,
+            &small,
+            [
+                "squash of one file of 1,000 steps, small tree",
+                "git add and commit of one file, small tree",
+                "why, small tree",
+                "git blame -L, small tree",
+            ],
+        );
+    }
+    if !has("--quick") && !has("--landing") {
         scans(&mut times, &large);
         squashes(&mut times, &large);
         closed_sessions(&mut times, &generated("crowded"), &generated("empty"));
@@ -124,6 +147,34 @@ fn squashes(times: &mut Times, tree: &Tree) {
         tree.add_and_commit()
     };
     times.take(3, vec![side("squash of 1,000 steps", 1, squash), side("git add and commit of 100 files", 1, commit)]);
+}
+
+/// Both sides are whole processes.
+fn parts(times: &mut Times, tree: &Tree, [squash, commit, why, blame]: [&'static str; 4]) {
+    tree.shell("git commit -qam Clean --allow-empty");
+    let session = tree.session("parts", Relaxed);
+    (0..1000).for_each(|step| _ = tree.library_edit(&session, step % 100, step));
+    tree.run(REDRAFT, &["gc"]);
+    let next = std::cell::Cell::new(0);
+    let land = |_| {
+        let file = tree.file(next.replace(next.get() + 1));
+        time(|| tree.run(REDRAFT, &["--session", "parts", "squash", &file]))
+    };
+    // Git's side commits one file too, and leaves the session's other files to it.
+    let by_git = |number| {
+        tree.save(103, number);
+        let others = (0..100).map(|file| format!(" ':!{}'", tree.file(file))).collect::<String>();
+        time(|| tree.shell(&format!("git add .{others} && git commit -qm One")))
+    };
+    times.take(5, vec![side(squash, 3, land), side(commit, 3, by_git)]);
+    tree.run(REDRAFT, &["--session", "parts", "squash"]);
+
+    let file = tree.file(0);
+    let line = tree.run("git", &["grep", "-hn", "<.* 0>", "--", &file]).split(':').next().unwrap().to_owned();
+    let (place, range) = (format!("{file}:{line}"), format!("-L{line},{line}"));
+    assert!(tree.run(REDRAFT, &["why", &place]).contains("parts"));
+    let ask = side(why, 10, |_| time(|| tree.run(REDRAFT, &["why", &place])));
+    times.take(5, vec![ask, side(blame, 10, |_| time(|| tree.run("git", &["blame", &range, "--", &file])))]);
 }
 
 fn closed_sessions(times: &mut Times, crowded: &Tree, empty: &Tree) {

@@ -93,6 +93,19 @@ fn parse_resolution(text: &str) -> Result<(String, Resolution), &'static str> {
     parsed.ok_or("give a conflict's id, `=`, and session, other or both")
 }
 
+#[derive(Args)]
+pub struct AllSessions {
+    /// Take every open session of this work tree as one change
+    #[arg(long)]
+    all: bool,
+}
+
+impl AllSessions {
+    pub fn apply(&self, session: Session) -> Session {
+        if self.all { session.with_all_sessions() } else { session }
+    }
+}
+
 /// What narrows a session's work to a part, besides paths.
 #[derive(Args)]
 pub struct PartFlags {

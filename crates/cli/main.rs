@@ -7,9 +7,11 @@ mod context;
 mod hints;
 mod input;
 mod output;
+mod picker;
 #[cfg(test)]
 mod reference;
 mod render;
+mod signals;
 mod terminal;
 
 use std::process::ExitCode;
@@ -28,6 +30,7 @@ fn main() -> ExitCode {
 
     match Arguments::try_parse() {
         Ok(Arguments { global, command }) => {
+            command.may_land().then(signals::end_between_updates);
             let output = Output::new(global.json || command.prints_json());
             output.finish(command.run(&context::Context::new(global, &output)))
         }

@@ -19,7 +19,7 @@ fn ask(question: &str) -> Option<String> {
     let terminal = File::open(if cfg!(windows) { "CONIN$" } else { "/dev/tty" }).ok()?;
     write!(io::stderr(), "{question} ").ok()?;
     let mut answer = String::new();
-    BufReader::new(terminal).read_line(&mut answer).ok()?;
+    BufReader::new(terminal).read_line(&mut answer).ok().filter(|count| *count > 0)?;
     Some(answer.trim().into())
 }
 
@@ -28,8 +28,13 @@ fn visible(text: &str) -> String {
     text.chars().map(|c| if r#""'\"#.contains(c) { c.into() } else { c.escape_debug().to_string() }).collect()
 }
 
+/// Like [`ask`], in lower case.
+pub fn answer(question: &str) -> Option<String> {
+    ask(question).map(|answer| answer.to_lowercase())
+}
+
 fn choice(question: &str) -> String {
-    ask(question).unwrap_or_default().to_lowercase()
+    answer(question).unwrap_or_default()
 }
 
 pub fn confirm(reason: &str) -> bool {

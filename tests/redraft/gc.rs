@@ -146,7 +146,7 @@ fn only_objects_that_no_other_ref_reaches_are_packed_and_packs_stay_few() {
     landed.squash(Squash::new()).unwrap();
     repo.git(&["tag", "-am", "A tag", "v1"]);
     repo.git_with(&["hash-object", "-w", "--stdin"], b"the user's, and unreachable");
-    let theirs = repo.git(&["rev-list", "--objects", "main", "v1"]).lines().count() + 1;
+    let theirs = repo.git(&["rev-list", "--objects", "main", "v1", "--glob=refs/notes"]).lines().count() + 1;
     for round in 0..20 {
         repo.session().write("a.txt", format!("{round}\n")).unwrap();
         assert_eq!(repo.workspace().gc(Gc::new()).unwrap().warnings, [""; 0]);

@@ -14,6 +14,7 @@ mod format;
 mod gc;
 mod harnesses;
 mod history;
+mod landing;
 mod layers;
 mod lazy;
 mod looking;

@@ -8,14 +8,14 @@ use redraft::{
 use serde_json::json;
 
 use crate::{
-    arguments::PartFlags,
+    arguments::{AllSessions, PartFlags},
     context::Context,
     render::{ADDED, FAINT, PLAIN, Page, REMOVED, count},
 };
 
 /// Show the session's net change, or the difference between two steps
 ///
-/// The net change holds the session's own lines that are still on disk. Unless it goes to a terminal, the output is a
+/// The net change holds the session's own lines that are still on disk, and have not landed. Unless it goes to a terminal, the output is a
 /// patch that `git apply` takes.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -23,7 +23,7 @@ use crate::{
   redraft diff --stat --steps 3-5 -- src/")]
 pub struct Diff {
     /// The step to compare from; 0 is the base
-    #[arg(conflicts_with_all = ["lines", "steps", "turn", "paths"])]
+    #[arg(conflicts_with_all = ["lines", "steps", "turn", "paths", "all"])]
     from: Option<u64>,
     /// The step to compare to [default: the last]
     to: Option<u64>,
@@ -32,6 +32,8 @@ pub struct Diff {
     stat: bool,
     #[command(flatten)]
     part: PartFlags,
+    #[command(flatten)]
+    all: AllSessions,
     /// Only these files and directories, taken literally
     #[arg(value_name = "PATH", last = true)]
     paths: Vec<PathBuf>,
@@ -46,7 +48,7 @@ impl Diff {
                 from,
                 self.to.or(info.as_ref().map(|info| info.step_count)).unwrap_or(0),
             )?,
-            None => session.diff_part(self.part.part(context, &self.paths)?)?,
+            None => self.all.apply(session).diff_part(self.part.part(context, &self.paths)?)?,
         };
         let json = || {
             let changes: Vec<_> = diff.files.iter().map(|file| &file.change).collect();

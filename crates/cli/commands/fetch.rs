@@ -7,7 +7,7 @@ use crate::{
 
 /// Fetch the sessions that are published on a Git remote, to review and squash them here
 ///
-/// With --session, only that one. No file changes until a squash, which applies this clone's policy.
+/// With --session, only that one. Published notes come along. No file changes until a squash, which applies this clone's policy.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   redraft fetch origin && redraft --session fix-login diff")]
@@ -28,7 +28,9 @@ impl Fetch {
                 for session in &fetched.sessions {
                     page.line(PLAIN, format_args!("{verb} {}, {}", session.name, count(session.step_count, "step")));
                 }
-                if fetched.sessions.is_empty() {
+                if fetched.notes {
+                    page.line(PLAIN, format_args!("{verb} notes of who wrote the landed lines"));
+                } else if fetched.sessions.is_empty() {
                     page.line(PLAIN, "Nothing new.");
                 }
             },

@@ -36,6 +36,7 @@ mod status;
 mod tools;
 mod turns;
 mod undo;
+mod why;
 mod write;
 
 use redraft::Result;
@@ -86,6 +87,7 @@ commands! {
     show::Show,
     diff::Diff,
     blame::Blame,
+    why::Why,
     comments::Comments,
     session::Session,
     publish::Publish,
@@ -101,6 +103,10 @@ commands! {
 }
 
 impl Command {
+    pub fn may_land(&self) -> bool {
+        matches!(self, Self::Squash(_) | Self::Call(_) | Self::Batch(_) | Self::Mcp(_) | Self::Review(_))
+    }
+
     /// Whether it prints JSON even without `--json`.
     pub fn prints_json(&self) -> bool {
         matches!(self, Self::Call(_) | Self::Batch(_))

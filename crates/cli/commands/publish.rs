@@ -21,10 +21,22 @@ pub struct Publish {
     /// The session's name there [default: its name here]
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
+    /// Push the notes of who wrote the landed lines instead, for `redraft why` in other clones
+    #[arg(long, conflicts_with = "name")]
+    notes: bool,
 }
 
 impl Publish {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
+        if self.notes {
+            let (commits, dry_run) =
+                (unstable::publish_notes(&context.session()?, &self.remote)?, context.global.dry_run);
+            let verb = if dry_run { "Dry run; this would publish" } else { "Published" };
+            return context.output.result(
+                || dry_run_json(serde_json::json!({"note_count": commits}), dry_run),
+                |page| _ = page.line(PLAIN, format_args!("{verb} the notes of {}", count(commits, "commit"))),
+            );
+        }
         let published = unstable::publish(&context.session()?, &self.remote, self.name.as_deref())?;
         context.output.result(
             || dry_run_json(&published, context.global.dry_run),

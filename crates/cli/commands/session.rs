@@ -29,12 +29,20 @@ impl Session {
         match self.action {
             Action::List { all } => list(context, all),
             Action::Start { name, isolated: false, .. } => report(context, "Started", &named(name)?.start()?),
-            Action::Start { name, at, .. } => {
+            Action::Start { name, at, with_changes, .. } => {
                 let place = at.map(|place| context.path(&place)).transpose()?;
-                report(context, "Started", &named(name)?.start_isolated(place.as_deref())?)
+                let start = if with_changes {
+                    redraft::Session::start_isolated_with_changes
+                } else {
+                    redraft::Session::start_isolated
+                };
+                report(context, "Started", &start(&named(name)?, place.as_deref())?)
             }
             Action::Switch { name } => report(context, "Switched to", &named(Some(name))?.switch()?),
-            Action::Drop { name } => {
+            Action::Drop { name, remove: true } => {
+                report(context, "Removed the work tree of", &named(name)?.discard_and_remove()?)
+            }
+            Action::Drop { name, .. } => {
                 let session = named(name)?;
                 let verb = match session.info()?.map(|info| info.state) {
                     Some(SessionState::Squashed) => "Already squashed:",
@@ -51,7 +59,7 @@ fn report(context: &Context<'_>, verb: &str, info: &SessionInfo) -> Result<()> {
     let dry_run = context.global.dry_run;
     let note = match info.state {
         _ if dry_run => " (dry run; nothing was written)",
-        SessionState::Dropped => "; its files stay as they are",
+        SessionState::Dropped if !verb.starts_with("Removed") => "; its files stay as they are",
         _ => "",
     };
     let place = info.work_tree.as_ref().map(|path| format!(" in {path}")).unwrap_or_default();
@@ -77,6 +85,9 @@ enum Action {
         /// Where to make that work tree [default: TOP.sessions/NAME, beside this one]
         #[arg(long, value_name = "DIR", requires = "isolated")]
         at: Option<PathBuf>,
+        /// Copy this work tree's uncommitted files there too; they stay yours
+        #[arg(long, requires = "isolated")]
+        with_changes: bool,
     },
     /// Make an open session the current one; no file changes
     Switch {
@@ -87,6 +98,9 @@ enum Action {
     Drop {
         /// Its name [default: the current session]
         name: Option<String>,
+        /// Remove its isolated work tree too, after saving what is in it
+        #[arg(long)]
+        remove: bool,
     },
 }
 

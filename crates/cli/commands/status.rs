@@ -5,6 +5,7 @@ use redraft::{
 use serde_json::{Value, json};
 
 use crate::{
+    arguments::AllSessions,
     context::Context,
     render::{FAINT, PLAIN, Page, STRONG, count, with, word},
 };
@@ -13,16 +14,19 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   redraft status")]
-pub struct Status {}
+pub struct Status {
+    #[command(flatten)]
+    all: AllSessions,
+}
 
 impl Status {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
-        let status = context.session_to_read()?.0.status()?;
+        let status = self.all.apply(context.session_to_read()?.0).status()?;
         // Damage that prevents measuring must not hide the session.
         let bytes = unstable::disk_bytes(&context.workspace()?).ok();
         let json = || {
             let name = status.info.as_ref().map(|info| &info.name);
-            let summary = json!({"changes": status.changes, "entangled": status.entangled, "refusal_count": status.refusal_count, "unfinished_count": status.unfinished_count, "disk_bytes": bytes});
+            let summary = json!({"session_names": status.session_names, "changes": status.changes, "entangled": status.entangled, "refusal_count": status.refusal_count, "unfinished_count": status.unfinished_count, "disk_bytes": bytes});
             with(
                 with(json!({"session": name}), status.info.as_ref().map_or_else(not_started, |info| json!(info))),
                 summary,
@@ -57,8 +61,12 @@ fn describe(page: &mut Page, status: &redraft::report::Status, asked_for: Option
         return;
     };
     let branch = info.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
-    page.text(STRONG, &info.name)
-        .line(PLAIN, format_args!(": {}{branch}, {}", word(info.state), count(info.step_count, "step")));
+    match status.session_names == [info.name.as_str()] {
+        true => page
+            .text(STRONG, &info.name)
+            .line(PLAIN, format_args!(": {}{branch}, {}", word(info.state), count(info.step_count, "step"))),
+        false => page.text(STRONG, status.session_names.join(", ")).line(PLAIN, ": open"),
+    };
     if status.changes.is_empty() {
         page.line(FAINT, "  no net change");
     }

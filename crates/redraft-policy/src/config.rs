@@ -18,6 +18,8 @@ pub struct Policy {
     pub limits: Limits,
     /// How long history is kept.
     pub gc: Retention,
+    /// Whether landed lines are noted. They are, unless this says no.
+    pub notes: Option<bool>,
 }
 
 /// How long history is kept.

@@ -94,6 +94,7 @@ pub const STATE_FILES: &[StateFile] = {
         file("clock", Cache, Kept),
         file("scans/", Cache, Kept),
         file("writes/", Cache, SessionId),
+        file("uncommitted/", Cache, SessionId),
         file("trees/last", Note, Format1),
         file("session-counter", Note, Format1),
     ]

@@ -47,10 +47,13 @@ pub use disk::{ConfinedPath, Disk, Effect, RealDisk};
 pub use error::{Error, ErrorKind, Remedy, Result};
 pub use format::Format;
 pub use gc::{Collection, Tally};
-pub use git::{Blob, Filters, Git, Head, HookFiles, Hooks, Index, IndexChange, Staged, Stashed, blob_id, deflate};
+pub use git::{
+    Blamed, Blob, Filters, Git, Head, HookFiles, HookRun, Hooks, Identity, Index, IndexChange, Listener, Staged,
+    Stashed, blob_id, deflate,
+};
 pub use history::History;
 pub use ids::{Oid, Version};
-pub use journal::{Committed, RefMove, Update};
+pub use journal::{Committed, RefMove, Update, between_updates};
 pub use layout::{Layout, TreeId};
 pub use ledger::{LastWriter, Ledger, StepLink};
 pub use meanwhile::Meanwhile;
@@ -58,7 +61,7 @@ pub use node::{DIR_MODE, FILE_MODE, Node};
 pub use path::{RepoPath, printable, printable_name};
 pub use saved::{Change, Content, Privacy, Saved};
 pub use scan::{Coverage, Entry, Skip, Snapshot, State, View};
-pub use session::{SessionRecord, SessionState, generated_name, shadow_ref};
+pub use session::{Landing, SessionRecord, SessionState, generated_name, shadow_ref};
 pub use stat::{Stat, nanos_since_1970};
 pub use state::{InUse, Stamp};
 pub use step::{Borrowed, Claim, Flag, Merge, Step, StepKind};

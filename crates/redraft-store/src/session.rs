@@ -59,9 +59,26 @@ pub struct SessionRecord {
     /// For a fetched session, a hash of the remote and of its name there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
-    /// The commit that its squash made.
+    /// The commit that its last squash made or, if it was closed `by_hand`, where HEAD then was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub landed: Option<Oid>,
+    /// Whether it closed because someone had committed all its work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_hand: bool,
+    /// Its squashes, oldest first. If it closed `by_hand`, the last is where HEAD then was.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub landings: Vec<Landing>,
+}
+
+/// One squash, and what it took. The lines are those of its commits.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Landing {
+    /// The full name of the branch.
+    pub branch: String,
+    /// Its commits, oldest first.
+    pub commits: Vec<Oid>,
+    /// How many steps the session had.
+    pub step_count: u64,
 }
 
 impl SessionRecord {
@@ -80,12 +97,21 @@ impl SessionRecord {
             closed: None,
             source: None,
             landed: None,
+            by_hand: false,
+            landings: Vec::new(),
         }
     }
 
     /// The session, closed now.
     pub fn close(self, state: SessionState, landed: Option<Oid>) -> Self {
-        Self { state, landed, closed: Some(now()), ..self }
+        Self { state, landed, closed: Some(now()), by_hand: false, ..self }
+    }
+
+    /// The session, open again.
+    pub fn reopen(mut self) -> Self {
+        self.landings.pop_if(|_| self.by_hand);
+        let landed = self.landings.last().and_then(|landing| landing.commits.last().copied());
+        Self { state: SessionState::Open, closed: None, by_hand: false, landed, ..self }
     }
 }
 

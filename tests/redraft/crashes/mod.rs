@@ -18,7 +18,7 @@ fn is_long_run() -> bool {
 macro_rules! in_every_scenario {
     ($check:ident) => {
         crate::crashes::in_every_scenario!($check: first_edit, first_edit_in_a_plain_folder, edit, transaction, undo,
-            squash, squash_into_another_work_tree, reused_name, edit_with_a_request_id, undo_with_a_request_id,
+            squash, squash_of_a_part, squash_by_turn, squash_into_another_work_tree, reused_name, edit_with_a_request_id, undo_with_a_request_id,
             squash_with_a_request_id, tool_edit_during_a_command, switch, turn, scan_after_an_ignore_rule_has_gone);
     };
     ($check:ident: $($scenario:ident),*) => {

@@ -76,10 +76,13 @@ fn eight_processes_make_sixty_four_steps_while_the_user_commits() {
         }
     });
     assert_eq!(repo.text("shared"), vec!["done"; slots.len()].join("\n"));
-    let sessions = repo.workspace().sessions().unwrap();
-    assert_eq!(sessions.len(), 1);
-    let range = format!("{}..shadow/session-1", sessions[0].base.as_ref().unwrap());
-    assert_eq!(repo.git(&["log", "--format=", "--numstat", &range]), "1\t1\tshared\n".repeat(slots.len()));
+    // A commit that takes all of a session's work closes it, and the next edit starts another.
+    let own_steps = |info: &redraft::report::SessionInfo| {
+        let range = format!("{}..shadow/{}", info.base.as_ref().unwrap(), info.name);
+        repo.git(&["log", "--format=", "--numstat", &range])
+    };
+    let steps: String = repo.workspace().sessions().unwrap().iter().map(own_steps).collect();
+    assert_eq!(steps, "1\t1\tshared\n".repeat(slots.len()));
     let mut committed: Vec<_> = repo.git(&["log", "--format=", "--name-only"]).lines().map(String::from).collect();
     committed.retain(|path| path != "mine" && path != "shared");
     assert_eq!(committed, [""; 0], "the user's `git add -A` caught a temporary file");

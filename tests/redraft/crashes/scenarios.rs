@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::PermissionsExt};
 
 use redraft::{
-    Result, Squash, Undo, Workspace,
+    Part, Result, Squash, Undo, Workspace,
     unstable::{for_tools, observe},
 };
 
@@ -102,6 +102,24 @@ fn land(workspace: &Workspace) -> Result<()> {
 
 pub fn squash() -> Scenario {
     scenario(repo_to_squash_in(), work_to_land, land)
+}
+
+fn two_turns(workspace: &Workspace) -> Result<()> {
+    let session = workspace.session("s")?;
+    session.with_turn("1").replace("a.txt", "two", "2")?;
+    session.with_turn("2").replace("a.txt", "nine", "9").map(drop)
+}
+
+pub fn squash_of_a_part() -> Scenario {
+    let act =
+        |workspace: &Workspace| workspace.session("s")?.squash(Squash::new().part(Part::new().turn("2"))).map(drop);
+    scenario(repo_to_squash_in(), two_turns, act)
+}
+
+pub fn squash_by_turn() -> Scenario {
+    scenario(repo_to_squash_in(), two_turns, |workspace| {
+        workspace.session("s")?.squash(Squash::new().by_turn(true)).map(drop)
+    })
 }
 
 pub fn squash_into_another_work_tree() -> Scenario {

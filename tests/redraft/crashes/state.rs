@@ -29,6 +29,11 @@ pub fn recover_and_read(home: &Path, root: &Path) -> Result<State> {
     let git = store.git()?;
     if let Some(tip) = git.read_ref("refs/heads/main")? {
         state.insert("branch".into(), tree(&git, tip)?);
+        state.insert("commits".into(), git.commits_since(Some(tip), None, 0)?.len().to_string());
+    }
+    for name in ["refs/notes/ai", "refs/notes/redraft"] {
+        let notes = git.read_ref(name)?.map(|tip| git.notes_since(None, tip)).transpose()?;
+        state.extend(notes.map(|_| (name.into(), String::new())));
     }
     for layout in store.layout().all_trees()?.iter().filter(|layout| !layout.is_plain_folder()) {
         let other = (layout != store.layout()).then(|| Git::open(layout)).transpose()?;
@@ -46,7 +51,10 @@ pub fn recover_and_read(home: &Path, root: &Path) -> Result<State> {
     state.extend(records(&locked)?);
     for name in store.session_names(&git)? {
         let (record, tip) = (store.session(&name)?, git.read_ref(&shadow_ref(&name))?);
-        state.insert(format!("session {name}"), format!("{:?}", record.as_ref().map(|record| record.state)));
+        state.insert(
+            format!("session {name}"),
+            format!("{:?}", record.as_ref().map(|record| (record.state, record.landings.len()))),
+        );
         let Some(record) = record else { continue };
         for step in locked.history(&record, tip)? {
             let step = step?;

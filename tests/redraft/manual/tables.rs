@@ -108,6 +108,8 @@ fn results_have_the_listed_fields_and_no_others() {
         ("preview", "--port 0 --dry-run", ""),
         ("session switch", "job", ""),
         ("squash", "--approve sensitive", ""),
+        ("why", "a:1", ""),
+        ("publish --notes", "../origin", ""),
         ("fetch", "../origin", ""),
         ("session start", "apart --isolated", ""),
         ("session list", "", ""),

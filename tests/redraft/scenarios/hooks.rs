@@ -8,8 +8,15 @@ fn hooks_run_once_in_gits_order_and_only_for_a_squash() {
     let mut repo = project(&[]);
     repo.script("git config core.hooksPath \"$HOME/hooks\"; git worktree add -q ../linked");
     repo.root = repo.path("../linked");
-    let names = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
-    for name in names.iter().chain(&["reference-transaction"]) {
+    let names = [
+        "pre-commit",
+        "prepare-commit-msg",
+        "commit-msg",
+        "reference-transaction",
+        "reference-transaction",
+        "post-commit",
+    ];
+    for name in names {
         repo.put_program(&format!("../hooks/{name}"), &format!("test -e new/file && echo {name} >>../ran"));
     }
     repo.edit_undo_and_redo();
@@ -20,20 +27,13 @@ fn hooks_run_once_in_gits_order_and_only_for_a_squash() {
 }
 
 #[test]
-fn a_hook_that_changes_the_tree_or_empties_the_message_stops_the_squash() {
-    let hooks = [
-        ("pre-commit", "git rm -q --cached far/away"),
-        ("pre-commit", "git update-index --chmod=+x a.txt"),
-        ("commit-msg", ": >\"$1\""),
-    ];
-    for (name, script) in hooks {
-        let repo = project(&[]);
-        repo.put_program(&format!(".git/hooks/{name}"), script);
-        repo.edit_undo_and_redo();
-        assert_eq!(repo.failure(&["squash"], "")["code"], "hook_failed", "{script}");
-        repo.done(&["squash", "--no-verify"], "");
-        repo.assert_landed();
-    }
+fn a_hook_that_empties_the_message_stops_the_squash() {
+    let repo = project(&[]);
+    repo.put_program(".git/hooks/commit-msg", ": >\"$1\"");
+    repo.edit_undo_and_redo();
+    assert_eq!(repo.failure(&["squash"], "")["code"], "hook_failed");
+    repo.done(&["squash", "--no-verify"], "");
+    repo.assert_landed();
 }
 
 #[test]

@@ -157,19 +157,38 @@ fn asked_twice(
     reasons.lock().unwrap().clone().try_into().unwrap()
 }
 
+/// Squashes with a yes that comes after `meanwhile`.
+fn squash_after(repo: &Repo, meanwhile: impl Fn() + Send + Sync + 'static) {
+    let tools = Toolbox::new(&repo.workspace().current_session(), ToolSet::Default).with_approver(move |_| {
+        meanwhile();
+        Decision::Allow
+    });
+    tools.call("squash", json!({})).unwrap();
+}
+
 #[test]
 fn a_yes_to_a_squash_does_not_cover_a_later_step_or_another_session() {
     for name in ["session-1", "other"] {
         let repo = Repo::new();
-        repo.workspace().current_session().create("b", "").unwrap();
+        repo.workspace().current_session().create("b", "shown\n").unwrap();
         let later = repo.workspace().session(name).unwrap();
-        let [_, again] = asked_twice(&repo, ToolSet::Default, ("squash", json!({})), move || {
-            later.create("late", "").unwrap();
+        squash_after(&repo, move || {
+            later.create("late", "").and_then(|_| later.replace("b", "shown\n", "shown\nlate\n")).unwrap();
             later.switch().unwrap();
         });
-        assert!(again.contains("late"), "{again}");
-        assert_eq!(repo.git(&["ls-tree", "--name-only", "main"]), "a.txt\n");
+        assert_eq!(repo.git(&["ls-tree", "--name-only", "main"]), "a.txt\nb\n");
+        assert_eq!(repo.git(&["show", "main:b"]), "shown\n");
+        assert_eq!(repo.workspace().session(name).unwrap().status().unwrap().changes.len(), 2);
     }
+}
+
+#[test]
+fn nor_does_it_cover_what_a_person_makes_of_the_same_steps() {
+    let repo = Repo::new();
+    repo.workspace().current_session().create("b", "one\ntwo\n").unwrap();
+    let file = repo.path("b");
+    asked_twice(&repo, ToolSet::Default, ("squash", json!({})), move || std::fs::write(&file, "one\n").unwrap());
+    assert_eq!(repo.git(&["ls-tree", "--name-only", "main"]), "a.txt\n");
 }
 
 #[test]
@@ -206,7 +225,7 @@ fn a_yes_to_a_squash_does_not_cover_a_new_session_of_the_same_name() {
     let repo = Repo::new();
     let session = repo.session();
     session.start().and_then(|_| session.write("a.txt", "good")).unwrap();
-    asked_twice(&repo, ToolSet::Default, ("squash", json!({})), move || {
+    squash_after(&repo, move || {
         session.undo(redraft::Undo::new()).and_then(|_| session.discard()).unwrap();
         session.start().and_then(|_| session.write("a.txt", "unseen")).unwrap();
     });

@@ -41,7 +41,11 @@ impl TreeCache {
 impl Git {
     fn cached_tree(&self, id: ObjectId) -> std::result::Result<Arc<Tree>, gix::Error> {
         let cached = self.cache.trees().0.get(&id).cloned();
-        cached.map_or_else(|| Ok(self.cache.insert(id, self.repo.find_tree(id)?.take_data())), Ok)
+        let read = || {
+            self.fetch_if_promised(id);
+            Ok(self.cache.insert(id, self.repo.find_tree(id)?.take_data()))
+        };
+        cached.map_or_else(read, Ok)
     }
 
     /// The mode and id that the tree `id` has for `name`.

@@ -1,17 +1,11 @@
-//! Reads commits, and writes those of steps and of squashes.
-
-use std::io;
+//! Reads commits, and writes those of steps.
 
 use gix::{
     actor::Signature,
     objs::{self, Write as _},
 };
 
-use crate::{
-    Error, ErrorKind, Git, Oid, Result, Step,
-    error::{Context, causes},
-    message,
-};
+use crate::{Git, Oid, Result, Step, error::Context, message};
 
 #[derive(Clone)]
 pub(crate) struct Commit {
@@ -40,6 +34,37 @@ impl Git {
         commit.map_or(Ok(Oid(self.repo.object_hash().empty_tree())), |id| Ok(self.read_commit(id)?.tree))
     }
 
+    /// When a commit was made, and its first parent.
+    pub fn time_and_parent(&self, commit: Oid) -> Result<(i64, Option<Oid>)> {
+        self.read_commit(commit).map(|commit| (commit.time, commit.parent))
+    }
+
+    /// Its author's address and date, which an amend and a rebase keep.
+    pub fn authorship(&self, commit: Oid) -> Result<Vec<u8>> {
+        let what = format_args!("the commit {commit}");
+        let object = self.repo.find_commit(commit.0).or_corrupt(what)?;
+        let author = object.author().or_corrupt(what)?;
+        Ok(format!("{} {}", author.email, author.seconds()).into())
+    }
+
+    /// The commits that lead to `tip` from `base`, newest first, as far back as they were made at `time` or later.
+    /// Merges are followed but not listed.
+    pub fn commits_since(&self, tip: Option<Oid>, base: Option<Oid>, time: i64) -> Result<Vec<Oid>> {
+        const MOST: usize = 1000;
+        let (mut found, mut todo, mut seen) = (Vec::new(), Vec::from_iter(tip), std::collections::HashSet::new());
+        while let Some(id) = todo.pop().filter(|_| seen.len() < MOST) {
+            let Some(commit) = self.repo.find_commit(id.0).ok().filter(|_| Some(id) != base && seen.insert(id)) else {
+                continue;
+            };
+            if commit.time().is_ok_and(|made| made.seconds >= time) {
+                let parents: Vec<_> = commit.parent_ids().map(|id| Oid(id.detach())).collect();
+                found.extend((parents.len() < 2).then_some(id));
+                todo.extend(parents);
+            }
+        }
+        Ok(found)
+    }
+
     /// Adds the commit of `step` to the next update, and fills in its id and, if it has none, its time. It is never signed.
     pub fn write_step(&self, step: &mut Step, tree: Oid) -> Result<Oid> {
         let mut who = redraft_signature();
@@ -51,57 +76,21 @@ impl Git {
         Ok(*step.commit.insert(id))
     }
 
-    /// Whether the user's commits are signed.
-    pub fn signs_commits(&self) -> bool {
-        self.flag("commit.gpgSign") == Some(true)
-    }
-
-    /// A commit in the user's name, signed as their configuration says. Give it to [`Self::write_encoded_commit`].
-    pub fn encode_user_commit(&self, tree: Oid, parent: Option<Oid>, message: &str) -> Result<Vec<u8>> {
-        let mut commit = new_commit(tree, parent, self.identity(), message);
-        let failed = |error: gix::Error| {
-            // A key or a temporary file can be missing too, but then the error names no program.
-            let is_missing = error.metadata_merged().contains_key("program")
-                && error.downcast_any_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound);
-            let kind = if is_missing { ErrorKind::MissingProgram } else { ErrorKind::Hook };
-            let hint = "Mend the signing set-up so that `git commit` works, then squash again. The session is intact.";
-            Error::new(kind, format!("the commit could not be signed: {}", causes(&error)), hint)
-        };
-        if let Some(mut options) = self.repo.commit_signing_options_if_enabled().map_err(failed)? {
-            // Git runs the signer at the top of the work tree, so that is where a key's path starts.
-            let key = self.layout.top.join(&options.signing_key);
-            if self.repo.config_snapshot().string("gpg.format").is_some_and(|format| format == "ssh") && key.is_file() {
-                options.signing_key = key.into();
-            }
-            commit = commit.sign(options).map_err(failed)?;
-        }
-        let mut bytes = Vec::new();
-        objs::WriteTo::write_to(&commit, &mut bytes).doing("encode a commit")?;
-        Ok(bytes)
-    }
-
     /// Adds an encoded commit to the next update.
     pub fn write_encoded_commit(&self, bytes: &[u8]) -> Result<Oid> {
         self.repo.objects.write_buf(objs::Kind::Commit, bytes).map(Oid).doing("build a commit")
     }
 
-    fn write_commit(&self, commit: &objs::Commit) -> Result<Oid> {
+    pub(super) fn write_commit(&self, commit: &objs::Commit) -> Result<Oid> {
         self.repo.objects.write(commit).map(Oid).doing("build a commit")
-    }
-
-    /// The user's author and committer, or Redraft's where Git has none.
-    pub(super) fn identity(&self) -> (Signature, Signature) {
-        let [author, committer] = [self.repo.author(), self.repo.committer()]
-            .map(|who| who.and_then(|who| who.ok()?.to_owned().ok()).unwrap_or_else(redraft_signature));
-        (author, committer)
     }
 }
 
-fn redraft_signature() -> Signature {
+pub(super) fn redraft_signature() -> Signature {
     Signature { name: "Redraft".into(), email: "redraft@localhost".into(), time: gix::date::Time::now_utc() }
 }
 
-fn new_commit(
+pub(super) fn new_commit(
     tree: Oid,
     parent: Option<Oid>,
     (author, committer): (Signature, Signature),

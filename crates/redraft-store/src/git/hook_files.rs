@@ -44,7 +44,10 @@ impl Hooks<'_> {
             .flat_map(|name| dirs.iter().filter_map(move |dir| dunce::canonicalize(dir.join(name)).ok()))
             .collect();
         let small = scripts.iter().filter(|file| file.metadata().is_ok_and(|found| found.len() <= SCRIPT_BYTES));
-        let text = small.filter_map(|file| std::fs::read(file).ok()).flatten().collect();
+        let text = small
+            .filter_map(|file| std::fs::read(file).ok())
+            .chain(self.names.iter().flat_map(|name| self.configured(name)));
+        let text = text.flat_map(|text| [b"\nhook\n".to_vec(), text]).flatten().collect();
         HookFiles { top: self.git.layout.top.clone(), dirs, names: self.names, scripts, text }
     }
 }
@@ -75,7 +78,7 @@ impl HookFiles {
                 .any(|pair| is_it(pair[1]) && (is_program || RUNNERS.iter().any(|it| pair[0] == it.as_bytes())))
         };
         self.scripts.iter().any(|script| script == file)
-            || !self.scripts.is_empty()
+            || !self.text.is_empty()
                 && (is_helper && self.dirs.iter().any(|dir| *dir != self.top && file.starts_with(dir))
                     || MANAGERS.iter().any(is_setting)
                     || file.strip_prefix(&self.top).is_ok_and(is_called))

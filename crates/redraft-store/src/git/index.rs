@@ -112,6 +112,19 @@ impl Index<'_> {
         self.file.entry_range(path.bytes()).is_some()
     }
 
+    /// The entries that cannot stand beside a file at `path`: those below it, and any in place of its directories.
+    pub fn in_the_way_of(&self, path: &RepoPath) -> Vec<RepoPath> {
+        let below = self
+            .file
+            .prefixed_entries([path.bytes().as_ref(), &b"/"[..]].concat().as_slice().into())
+            .unwrap_or_default();
+        let below = below
+            .iter()
+            .filter(|entry| !entry.mode.is_sparse())
+            .filter_map(|entry| RepoPath::from_bytes(entry.path(&self.file)));
+        below.chain(path.parents().filter(|dir| self.has(dir))).collect()
+    }
+
     pub(crate) fn holds(&self, path: &RepoPath, blob: &Blob) -> Result<bool> {
         Ok(matches!(self.get(path)?, Staged::Entry(found) | Staged::Sparse(found) if found == *blob))
     }

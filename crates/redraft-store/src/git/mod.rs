@@ -8,13 +8,16 @@ mod hooks;
 mod index;
 mod linked;
 mod loose;
+mod notes;
 mod objects;
 mod program;
 mod refs;
 mod remote;
 mod rules;
+mod scratch;
 mod stash;
 mod trees;
+mod user;
 
 use std::{
     cell::RefCell,
@@ -25,11 +28,14 @@ use std::{
 
 pub use filters::Filters;
 pub use hook_files::HookFiles;
-pub use hooks::Hooks;
+pub use hooks::{HookRun, Hooks};
 pub use index::{Index, IndexChange, Staged};
+pub use notes::Blamed;
 pub use objects::{Blob, blob_id, deflate};
+pub use program::Listener;
 pub use refs::Head;
 pub use stash::Stashed;
+pub use user::Identity;
 
 use crate::{Layout, Result, error::Context};
 
@@ -42,6 +48,7 @@ pub struct Git {
     trees: RefCell<HashMap<gix::ObjectId, Arc<cache::Tree>>>,
     /// The last commit read: a step asks for its parent again and again.
     last_commit: RefCell<Option<(crate::Oid, commits::Commit)>>,
+    is_partial: std::cell::OnceCell<bool>,
 }
 
 /// Keeps the repository open between calls, until its configuration or its packs change.
@@ -63,20 +70,21 @@ impl Repository {
         let mut cached = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let shared = match cached.take() {
             Some((old, shared)) if old == stamp => shared,
-            _ => open(layout)?.into_sync(),
+            _ => open(layout, None)?.into_sync(),
         };
         let repo = cached.insert((stamp, shared)).1.to_thread_local();
         Ok(Git { cache: self.1.clone(), ..Git::new(repo, layout) })
     }
 }
 
-fn open(layout: &Layout) -> Result<gix::Repository> {
+fn open(layout: &Layout, trust: Option<gix::sec::Trust>) -> Result<gix::Repository> {
     let mut permissions = gix::open::Permissions::default();
     // Without HOME, gix would look up the account's home directory, and Git does not.
     if cfg!(unix) && std::env::var_os("HOME").is_none() {
         permissions.env.home = gix::sec::Permission::Deny;
     }
-    let options = gix::open::Options::default().permissions(permissions).open_path_as_is(true);
+    let options =
+        gix::open::Options::default().permissions(permissions).open_path_as_is(true).with_enforced_trust(trust);
     let what = format_args!("the repository at {}", layout.git_dir.display());
     let mut repo = gix::open_opts(&layout.git_dir, options).or_corrupt(what)?;
     // gix obeys an inherited GIT_WORK_TREE and GIT_NAMESPACE, which are meant for some other command.
@@ -88,14 +96,14 @@ fn open(layout: &Layout) -> Result<gix::Repository> {
 impl Git {
     /// Opens a work tree's repository afresh, with the configuration as it is now.
     pub fn open(layout: &Layout) -> Result<Self> {
-        Ok(Self::new(open(layout)?, layout))
+        Ok(Self::new(open(layout, None)?, layout))
     }
 
     fn new(repo: gix::Repository, layout: &Layout) -> Self {
         let mut repo = repo.with_object_memory();
         repo.objects.ignore_replacements = true;
-        let (cache, trees, last_commit) = Default::default();
-        Self { repo, layout: layout.clone(), cache, trees, last_commit }
+        let (cache, trees, last_commit, is_partial) = Default::default();
+        Self { repo, layout: layout.clone(), cache, trees, last_commit, is_partial }
     }
 
     /// Where this work tree is.

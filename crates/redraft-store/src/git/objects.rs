@@ -85,8 +85,22 @@ impl Git {
         self.repo.find_header(id.0).ok().map(|header| header.size())
     }
 
+    /// A partial clone gets an object from its remote when it first needs it. If that fails, the read says so.
+    pub(super) fn fetch_if_promised(&self, id: gix::ObjectId) {
+        let is_partial = self.is_partial.get_or_init(|| {
+            let config = self.repo.config_snapshot();
+            let mut remotes = config.sections_by_name("remote").into_iter().flatten();
+            config.string("extensions.partialClone").is_some() || remotes.any(|it| it.value("promisor").is_some())
+        });
+        if *is_partial && !self.repo.has_object(id) {
+            let _ =
+                self.program("fetch what a partial clone lacks").args(["cat-file", "-t", &id.to_string()]).output(b"");
+        }
+    }
+
     /// A blob's bytes.
     pub(crate) fn read_blob(&self, id: Oid) -> Result<Vec<u8>> {
+        self.fetch_if_promised(id.0);
         Ok(self.repo.find_blob(id.0).or_corrupt(format_args!("the Git object {id}"))?.take_data())
     }
 

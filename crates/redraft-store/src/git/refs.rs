@@ -102,11 +102,17 @@ impl Git {
         gix::validate::reference::name(name.into()).is_ok()
     }
 
+    /// The branch that a rebase in this work tree has stopped on.
+    pub fn rebased_branch(&self) -> Option<String> {
+        let read = |file| std::fs::read_to_string(self.layout.git_dir.join(file)).ok();
+        let name = ["rebase-merge/head-name", "rebase-apply/head-name"].into_iter().find_map(read)?;
+        Some(name.trim_end().to_owned()).filter(|name| name.starts_with("refs/heads/"))
+    }
+
     /// The Git operation, if any, that has stopped halfway in this work tree and involves `branch`.
     pub fn operation_on(&self, branch: &str) -> Result<Option<&'static str>> {
         let dir = &self.layout.git_dir;
-        let names_branch = |file| std::fs::read_to_string(dir.join(file)).is_ok_and(|name| name.trim_end() == branch);
-        if ["rebase-merge/head-name", "rebase-apply/head-name"].into_iter().any(names_branch) {
+        if self.rebased_branch().as_deref() == Some(branch) {
             return Ok(Some("rebase"));
         }
         if self.head()?.branch.as_deref() != Some(branch) {
@@ -130,7 +136,7 @@ impl Git {
     /// The reflog line for a move of one of the user's branches, unless they keep no reflogs.
     pub(crate) fn reflog_line(&self, old: Option<Oid>, new: Oid, reason: &str) -> Option<String> {
         let mut who = Vec::new();
-        self.identity().1.write_to(&mut who).ok()?;
+        self.committer().write_to(&mut who).ok()?;
         let line = format!("{} {new} {}\t{reason}\n", old.unwrap_or(self.null_id()), String::from_utf8_lossy(&who));
         (self.flag("core.logAllRefUpdates") != Some(false)).then_some(line)
     }

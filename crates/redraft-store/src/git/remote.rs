@@ -56,16 +56,18 @@ impl Git {
         Ok(counted.parse().unwrap_or(0))
     }
 
-    /// Gets the objects of the remote's refs that match `pattern`, and moves no ref. Gives their names and commits.
-    pub fn fetch(&self, remote: &str, pattern: &str) -> Result<Vec<(String, Oid)>> {
+    /// Gets the objects of the remote's refs that match one of `patterns`, and moves no ref. Gives their names and commits.
+    pub fn fetch(&self, remote: &str, patterns: &[&str]) -> Result<Vec<(String, Oid)>> {
         let listed =
-            self.program_with_hooks(PURPOSE).args(["ls-remote", "--refs", "--", remote, pattern]).output(b"")?;
+            self.program_with_hooks(PURPOSE).args(["ls-remote", "--refs", "--", remote]).args(patterns).output(b"")?;
         if !listed.status.success() {
             return Err(self.failed("fetch", remote, &listed));
         }
         let parse = |line: &str| line.split_once('\t').and_then(|(id, name)| Some((name.to_owned(), id.parse().ok()?)));
         let mut refs: Vec<(String, Oid)> = listed.stdout.to_str_lossy().lines().filter_map(parse).collect();
-        refs.retain(|(name, _)| name.starts_with(pattern.trim_end_matches('*')) && Self::is_valid_ref(name));
+        refs.retain(|(name, _)| {
+            patterns.iter().any(|it| name.starts_with(it.trim_end_matches('*'))) && Self::is_valid_ref(name)
+        });
         if !refs.is_empty() {
             let args = [
                 "fetch",

@@ -13,6 +13,7 @@ type Entries = BTreeMap<gix::bstr::BString, (u32, gix::ObjectId)>;
 
 impl Git {
     fn find_tree(&self, id: gix::ObjectId) -> Result<gix::Tree<'_>> {
+        self.fetch_if_promised(id);
         self.repo.find_tree(id).or_corrupt(format_args!("the tree {id}"))
     }
 

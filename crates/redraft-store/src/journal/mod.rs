@@ -17,7 +17,10 @@ mod run;
 mod slots;
 mod staging;
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    sync::{PoisonError, RwLock},
+};
 
 pub use record::RefMove;
 pub(crate) use slots::Journal;
@@ -29,6 +32,15 @@ use crate::{
 };
 use record::{Keep, Record};
 use run::Run;
+
+/// Held by each update of this process, while it may hold one of Git's locks.
+static UPDATING: RwLock<()> = RwLock::new(());
+
+/// Runs `end` at a moment when this process is in no update, and so would leave none of Git's locks behind.
+pub fn between_updates(end: impl FnOnce()) {
+    let _quiet = UPDATING.write().unwrap_or_else(PoisonError::into_inner);
+    end();
+}
 
 /// What became of an update.
 #[must_use]
@@ -139,6 +151,7 @@ impl Locked<'_> {
             record.log = Some((log_name(session), lines));
         }
 
+        let _updating = UPDATING.read().unwrap_or_else(PoisonError::into_inner);
         let mut run = Run::new(self, git, &record, journal.free);
         let staged = run.stage(kept.iter().map(|(_, bytes)| bytes.as_slice()), &nodes);
         let advanced = staged.and_then(|()| run.open(ledger, journal.is_established)).and_then(|()| run.advance());

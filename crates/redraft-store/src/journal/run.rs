@@ -235,8 +235,10 @@ impl<'a> Run<'a> {
             if self.recovering || change.old.is_none() {
                 self.touch_the_way_to(&path);
             }
-            // Nothing may follow a ref that a power cut could still take back.
-            self.sync()?;
+            // Nothing may follow a commit point that a power cut could still take back. A squash's notes can wait.
+            if index == 0 || !record.files_follow {
+                self.sync()?;
+            }
             self.write_reflogs(change)?;
         }
         let mut mover = self.mover(false);

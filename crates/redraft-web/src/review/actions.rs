@@ -78,8 +78,8 @@ impl Order {
                 session.rollback(0, version.iter().fold(undo, |undo, version| undo.if_version(version))).map(report)
             }
             Action::Squash { message, branch, include_outside, seen } => {
-                check_seen(&shown, &seen)?;
-                let options = message.into_iter().fold(Squash::new().include_outside(include_outside), Squash::message);
+                let options = Squash::new().until(check_seen(&shown, &seen)?).include_outside(include_outside);
+                let options = message.into_iter().fold(options, Squash::message);
                 Ok(json!(session.squash(branch.into_iter().fold(options, Squash::branch))?))
             }
             Action::Comment { path, line, text } => Ok(json!(unstable::comment(&session, &path, line, &text)?)),
@@ -88,10 +88,12 @@ impl Order {
     }
 }
 
-/// `seen` is the files' fingerprints, joined.
-fn check_seen(session: &Session, seen: &str) -> Result<()> {
-    if session.diff()?.files.iter().map(file::fingerprint).collect::<String>() == seen {
-        return Ok(());
+/// `seen` is the files' fingerprints, joined. Gives the last step that they show.
+fn check_seen(session: &Session, seen: &str) -> Result<u64> {
+    let last = || session.info().map(|info| info.map_or(0, |info| info.step_count));
+    let step = last()?;
+    if session.diff()?.files.iter().map(file::fingerprint).collect::<String>() == seen && step == last()? {
+        return Ok(step);
     }
     let hint = "Nothing was landed. Look at the new changes, then squash again.";
     Err(Error::new(Code::Stale, "the session's changes are no longer those that were shown", hint))

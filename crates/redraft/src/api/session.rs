@@ -143,6 +143,13 @@ impl Session {
         self.with(|caller| caller.dry_run = true)
     }
 
+    /// A handle whose [`status`](Self::status), [`diff`](Self::diff) and [`squash`](Self::squash) take every open session
+    /// of the work tree as one change.
+    #[must_use]
+    pub fn with_all_sessions(&self) -> Self {
+        self.with(|caller| caller.is_about_all = true)
+    }
+
     /// Begins a step of several edits.
     pub fn transaction(&self) -> Transaction {
         Transaction::new(self.call())
@@ -230,7 +237,7 @@ impl Session {
     }
 
     /// The net change: the disk against what a rollback to step 0 would leave. So it holds neither other people's
-    /// lines nor edits that they have thrown away. For a closed session it is the own steps replayed on the base.
+    /// lines, nor edits that they have thrown away, nor what has landed. For a closed session it is the own steps replayed on the base.
     pub fn diff(&self) -> Result<Diff> {
         self.diff_part(Part::new())
     }
@@ -296,10 +303,12 @@ impl Session {
         self.run("revert turn", |call| undo::reverse(call, Reversal::RevertTurn(id), &options))
     }
 
-    /// Merges the session's net change onto a branch's present tip as one commit, and closes the session.
+    /// Merges the session's net change onto a branch's present tip as one commit, and closes the session unless
+    /// some of its work is left.
     ///
     /// Other people's lines and private files stay out, and what was staged stays staged. The commit hooks and the
-    /// signer run as for `git commit`. On an error the session, the branch and the index are as they were.
+    /// signer run as for `git commit`. On an error the branch and the index are as they were, and so is the session,
+    /// but for a step with what a hook has formatted.
     pub fn squash(&self, options: Squash) -> Result<Landed> {
         self.run("squash", |call| land::squash(call, &options))
     }
@@ -318,7 +327,13 @@ impl Session {
     /// at [`SessionInfo::work_tree`], with the same [`Options`](crate::Options) if your rules are to hold there. A
     /// squash lands on the branch that is checked out here, and leaves the work tree.
     pub fn start_isolated(&self, place: Option<&Path>) -> Result<SessionInfo> {
-        self.run("start isolated", |call| isolated::start(call, place))
+        self.run("start isolated", |call| isolated::start(call, place, false))
+    }
+
+    /// Like [`Self::start_isolated`], with a copy of this work tree's uncommitted files, other than ignored ones. They
+    /// are not the session's work, and do not land with it.
+    pub fn start_isolated_with_changes(&self, place: Option<&Path>) -> Result<SessionInfo> {
+        self.run("start isolated", |call| isolated::start(call, place, true))
     }
 
     /// Makes this open session the work tree's current one. No file changes.
@@ -331,5 +346,11 @@ impl Session {
     /// dropped stays as it is.
     pub fn discard(&self) -> Result<SessionInfo> {
         self.run("discard", sessions::discard)
+    }
+
+    /// Like [`Self::discard`], and removes the session's isolated work tree after a [checkpoint](Self::checkpoint).
+    /// Ignored and private files are moved to `<work tree>.saved`, and a [warning](Workspace::take_warnings) says so.
+    pub fn discard_and_remove(&self) -> Result<SessionInfo> {
+        self.run("discard", isolated::remove)
     }
 }

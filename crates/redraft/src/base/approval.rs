@@ -24,8 +24,8 @@ pub(crate) enum Topic {
     Credential(RepoPath, Exposure, &'static str),
     /// A change that the embedding program's rule of this name asks about, with what it found.
     Rule { path: RepoPath, rule: String, finding: String },
-    /// A session's steps up to `tip`, landing these paths on a branch.
-    Landing { session: String, tip: Option<Oid>, branch: String, paths: Vec<String> },
+    /// A session's steps up to `tip`, landing these blobs on a branch.
+    Landing { session: String, tip: Option<Oid>, branch: String, files: Vec<(RepoPath, Option<Oid>)> },
 }
 
 /// What a request has to do with a credential.

@@ -14,6 +14,8 @@ use super::{Repo, Result, approval::Approval, policy::LoadedPolicy};
 pub(crate) struct Caller {
     /// The session's name. `None` follows the work tree's current session.
     pub name: Option<String>,
+    /// Whether a status, a diff and a squash cover every open session of the work tree.
+    pub is_about_all: bool,
     pub tool: Option<String>,
     pub actor: Option<String>,
     pub turn: Option<String>,
@@ -30,6 +32,19 @@ pub(crate) struct Caller {
     pub guards_templates: bool,
     /// Where warnings go that no result carries, if not to the workspace.
     pub warnings: Option<Warnings>,
+    pub listener: Option<Listener>,
+}
+
+type Listen = dyn Fn(&[u8]) + Send + Sync;
+
+/// Is given what hooks and checks print, as it comes.
+#[derive(Clone)]
+pub(crate) struct Listener(pub Arc<Listen>);
+
+impl std::fmt::Debug for Listener {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Listener")
+    }
 }
 
 /// A call in progress. Clones share its policy and its warnings.

@@ -61,6 +61,8 @@ codes! {
     AmbiguousEdit = "ambiguous_edit",
     /// A commit hook or the signer refused a squash.
     HookFailed = "hook_failed",
+    /// A squash's check did not pass.
+    CheckFailed = "check_failed",
     /// There is nothing left to undo or redo.
     NothingToUndo = "nothing_to_undo",
     /// The session has been squashed or dropped.

@@ -57,6 +57,8 @@ pub(crate) fn append(
         if stored.is_new {
             stored.claim_name(locked)?;
             stored.put_start(&mut update, call.name.is_none())?;
+        } else if stored.is_resumed {
+            update.put_session(&stored.name, Some(&stored.record))?;
         }
         for ((change, PlannedChange { path, before, after, .. }), judged) in
             own.step.changes.iter().zip(planned.changes()).zip(&verdicts)

@@ -48,7 +48,8 @@ pub(crate) fn session_to_write(call: &Call, git: &Git) -> Result<StoredSession> 
 pub(crate) fn check_reads_here(call: &Call) -> Result<()> {
     let Some(name) = &call.name else { return Ok(()) };
     let record = call.store().session(name)?.filter(|record| record.state == SessionState::Open);
-    let stored = record.map(|record| StoredSession { name: name.clone(), record, tip: None, is_new: false });
+    let stored =
+        record.map(|record| StoredSession { name: name.clone(), record, tip: None, is_new: false, is_resumed: false });
     stored.map_or(Ok(()), |stored| stored.check_tree(call.store()))
 }
 
@@ -85,7 +86,7 @@ pub(crate) fn find(call: &Call) -> Result<Option<(Reader<'_>, StoredSession)>> {
 /// Like [`find`], for an operation that writes unless it is a dry run.
 pub(crate) fn find_to_write(call: &Call) -> Result<Option<(Opened<'_>, StoredSession)>> {
     let Some(opened) = may_have_started(call).then(|| call.open()).transpose()? else { return Ok(None) };
-    Ok(look_up(call, opened.deref())?.map(|stored| (opened, stored)))
+    Ok(look_up(call, opened.deref())?.map(|stored| (opened, stored.resumed())))
 }
 
 /// Like [`find`], where a session that has not started is an error.

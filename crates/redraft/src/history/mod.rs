@@ -11,7 +11,7 @@ pub mod trail;
 pub mod turns;
 pub mod views;
 
-pub(crate) use chain::{Chain, Clash, Selection, Viewed};
+pub(crate) use chain::{Chain, Clash, Narrowed, Selection, Viewed};
 pub(crate) use find::{
     as_shown, check_reads_here, find, find_to_write, name_to_look_at, name_to_write, next_name, not_started, require,
     require_to_write, session_to_write,

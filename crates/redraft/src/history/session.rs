@@ -33,6 +33,8 @@ pub(crate) struct StoredSession {
     pub tip: Option<Oid>,
     /// Whether it is yet to be stored.
     pub is_new: bool,
+    /// Whether it is stored as closed by commits that someone made, and is to be open again if it takes a step.
+    pub is_resumed: bool,
 }
 
 impl StoredSession {
@@ -43,20 +45,26 @@ impl StoredSession {
             (None, Some(tip)) => fetched(git, tip)?,
             (None, None) => return Ok(None),
         };
-        Ok(Some(Self { name: name.into(), record, tip, is_new: false }))
+        Ok(Some(Self { name: name.into(), record, tip, is_new: false, is_resumed: false }))
     }
 
     /// A session that forks from HEAD.
     pub fn fork(git: &Git, name: String) -> Result<Self> {
         let head = git.head()?;
-        let mut record = SessionRecord::new(git.layout().tree_id(), head.commit, head.branch);
+        let mut record =
+            SessionRecord::new(git.layout().tree_id(), head.commit, head.branch.or_else(|| git.rebased_branch()));
         if record.branch.is_none()
             && record.tree.is_some()
             && let Some(branch) = git.isolated_from()?
         {
             (record.isolated, record.branch) = (true, branch);
         }
-        Ok(Self { name, record, tip: None, is_new: true })
+        Ok(Self { name, record, tip: None, is_new: true, is_resumed: false })
+    }
+
+    /// A commit by hand does not put a session's steps out of reach.
+    pub fn resumed(self) -> Self {
+        if self.record.by_hand { Self { record: self.record.reopen(), is_resumed: true, ..self } } else { self }
     }
 
     pub fn is_open(&self) -> bool {
@@ -138,12 +146,7 @@ impl StoredSession {
         let own_tree = record.isolated.then(|| store.layout().sibling(&record.tree).ok()).flatten().flatten();
         Ok(report::SessionInfo {
             name: self.name.clone(),
-            state: match record.state {
-                SessionState::Open => report::SessionState::Open,
-                SessionState::Squashed => report::SessionState::Squashed,
-                SessionState::Dropped => report::SessionState::Dropped,
-                SessionState::Fetched => report::SessionState::Fetched,
-            },
+            state: record.state.into(),
             current: self.is_open() && store.current_session()?.as_ref() == Some(&self.name),
             // A session whose branch is damaged must still be listed, so that it can be dropped.
             step_count: self.length(git).unwrap_or(0),

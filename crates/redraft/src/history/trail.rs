@@ -100,6 +100,16 @@ impl<'a> Trail<'a> {
         &self.links[self.links.len() - 1]
     }
 
+    /// Whether both are one file's.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (self.first().step.number, self.first().from) == (other.first().step.number, other.first().from)
+    }
+
+    /// The names that it has had, some more than once.
+    pub fn names(&self) -> impl Iterator<Item = &'a RepoPath> {
+        self.links.iter().flat_map(|link| [link.from, link.path])
+    }
+
     pub fn own(&self) -> impl DoubleEndedIterator<Item = &Link<'a>> {
         self.links.iter().filter(|link| link.step.is_own())
     }

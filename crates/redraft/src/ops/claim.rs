@@ -10,6 +10,7 @@ use super::{
     observe::catch_up,
     part::{Part, is_among},
     survey::Survey,
+    work::Work,
 };
 use crate::{
     base::{Attempt, Call, Code, Error, Remedy, Result, done, drive, report::Outcome, some_of},
@@ -42,6 +43,7 @@ pub(crate) fn claim(call: &Call, part: &Part, is_own: bool) -> Result<Outcome> {
     }
     catch_up(call)?.into_iter().for_each(|warning| call.warnings().add(warning));
     let call = &as_shown(call)?;
+    super::committed::refresh(call);
     drive(|| call.planning(|| attempt(call, part, is_own, &request))).map_err(|error| record_refusal(call, error))
 }
 
@@ -52,13 +54,14 @@ fn attempt(call: &Call, part: &Part, is_own: bool, request: &Request) -> Result<
     }
     let stored = session_to_write(call, opened.git())?;
     stored.check_writable(opened.store(), opened.git())?;
-    let (steps, mut draft) = (stored.all_steps(&opened)?, Draft::new(call)?);
-    let (paths, numbers) = (part.locate(&draft)?, part.numbers(&opened, &stored, &steps)?);
+    let mut draft = Draft::new(call)?;
+    let work = Work::of(&opened, &draft.gate, &stored)?;
+    let (paths, numbers) = (part.locate(&draft)?, part.numbers(&opened, &work)?);
     paths.iter().try_for_each(|path| draft.gate.check_place(path).and_then(|()| part.check_lines(&mut draft, path)))?;
     let survey = Survey::new(&opened, &draft.gate, &stored)?;
     let claiming = Claiming {
         survey: &survey,
-        steps: &steps,
+        steps: &work.steps,
         paths: &paths,
         numbers: numbers.as_ref(),
         lines: part.lines.as_slice(),

@@ -213,7 +213,10 @@ impl Edits {
         let writes_nothing = self.call.dry_run || is_empty && !self.request.has_id();
         match self.draft.take_if(|_| writes_nothing) {
             Some(draft) => commit::preview(&self.call, self.finish(draft)?),
-            None => drive(|| self.try_write()),
+            None => {
+                super::committed::refresh(&self.call);
+                drive(|| self.try_write())
+            }
         }
     }
 

@@ -82,6 +82,9 @@ pub(crate) fn collect(call: &Call, options: &Gc, waits: bool, progress: &dyn Fn(
             days.max(FEWEST_DAYS)
         }
     };
+    if !options.dry_run {
+        super::committed::refresh_all(call);
+    }
     let how = Collection { keep_days, dry_run: options.dry_run, waits, progress, warnings: call.warnings() };
     let tally = call.store().collect(&how)?;
     warnings.extend(tally.warnings);

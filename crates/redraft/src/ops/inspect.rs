@@ -2,7 +2,12 @@
 
 use redraft_store::Node;
 
-use super::{observe::count_abandoned, part::Part};
+use super::{
+    committed::{as_it_stands, reopened_if_reset},
+    observe::count_abandoned,
+    part::Part,
+    work::Work,
+};
 use crate::{
     base::{
         Call, Code, Error, Result,
@@ -13,7 +18,9 @@ use crate::{
 };
 
 pub(crate) fn info(call: &Call) -> Result<Option<SessionInfo>> {
-    find(call)?.map(|(reader, stored)| stored.info(reader.store(), reader.git())).transpose()
+    find(call)?
+        .map(|(reader, stored)| as_it_stands(call, &reader, stored).info(reader.store(), reader.git()))
+        .transpose()
 }
 
 pub(crate) fn status(call: &Call) -> Result<Status> {
@@ -25,15 +32,19 @@ fn status_now(call: &Call) -> Result<Status> {
     let Some((reader, stored)) = found else {
         return Ok(Status {
             info: None,
+            session_names: Vec::new(),
             changes: Vec::new(),
             entangled: Vec::new(),
             refusal_count: 0,
             unfinished_count,
         });
     };
-    let files = stored.net_diff(&reader, &mut Draft::new(call)?, &Part::new())?.files;
+    let (stored, mut draft) = (as_it_stands(call, &reader, stored), Draft::new(call)?);
+    let work = Work::for_call(call, &reader, &draft.gate, &stored)?;
+    let files = work.net_diff(&reader, &mut draft, &Part::new())?.files;
     Ok(Status {
         info: Some(stored.info(reader.store(), reader.git())?),
+        session_names: work.names(),
         entangled: files.iter().filter(|file| file.entangled).map(|file| file.change.path.clone()).collect(),
         changes: files.into_iter().map(|file| Change { version: None, ..file.change }).collect(),
         unfinished_count,
@@ -78,8 +89,9 @@ pub(crate) fn show(call: &Call, step: u64) -> Result<(Step, Diff)> {
 
 pub(crate) fn diff(call: &Call, part: &Part) -> Result<Diff> {
     call.looking(|| {
-        find(call)?
-            .map_or(Ok(Diff::default()), |(reader, stored)| stored.net_diff(&reader, &mut Draft::new(call)?, part))
+        let Some((reader, stored)) = find(call)? else { return Ok(Diff::default()) };
+        let (stored, mut draft) = (reopened_if_reset(call, &reader, stored), Draft::new(call)?);
+        Work::for_call(call, &reader, &draft.gate, &stored)?.net_diff(&reader, &mut draft, part)
     })
 }
 

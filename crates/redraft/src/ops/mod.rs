@@ -1,6 +1,7 @@
 //! The operations. Each takes a call's context, plans, and has its result written.
 
 pub mod claim;
+pub mod committed;
 mod copies;
 mod decisions;
 pub mod doctor;
@@ -12,6 +13,7 @@ pub mod isolated;
 pub mod land;
 pub mod lazy;
 mod net;
+pub mod notes;
 pub mod observe;
 pub mod part;
 pub mod patch;
@@ -20,3 +22,4 @@ pub mod sessions;
 pub mod share;
 mod survey;
 pub mod undo;
+mod work;

@@ -2,19 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use redraft_store::{Node, Privacy, Reader, RepoPath, Step};
+use redraft_store::{Node, Privacy, Reader, RepoPath};
 use redraft_text::lineage::Choice;
 
 use super::{
-    copies::judged_steps,
     part::{Part, is_among},
     survey::Survey,
+    work::Work,
 };
 use crate::{
     base::{Result, report::Diff},
-    history::{Chain, Selection, StoredSession, trail::trails},
+    history::{Chain, Selection, trail::trails},
     plan::{Draft, PlannedChange, PolicyGate, PrivacyJudge},
 };
+
+/// How much of a session's work a diff shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    All,
+    /// What has yet to land.
+    Pending,
+}
 
 /// One path's net change, as the work tree would hold both sides.
 #[derive(Default)]
@@ -37,24 +45,27 @@ pub(super) fn replayed(chain: &Chain<'_>) -> Result<[Node; 2]> {
     Ok([base, new.node])
 }
 
-impl StoredSession {
-    /// The net change for people and for `git apply`: as Git would store the files.
+impl Work {
+    /// The net change that has yet to land, for people and for `git apply`: as Git would store the files.
     pub(crate) fn net_diff(&self, reader: &Reader<'_>, draft: &mut Draft, part: &Part) -> Result<Diff> {
-        let (steps, paths) = (judged_steps(reader, &draft.gate, self)?, part.locate(draft)?);
+        let paths = part.locate(draft)?;
         paths.iter().try_for_each(|path| part.check_lines(draft, path))?;
-        self.diff_of(reader, &draft.gate, &steps, (&paths, part))
+        match self.lead().record.by_hand {
+            true => Ok(Diff::default()),
+            false => self.diff_of(reader, &draft.gate, (&paths, part), Scope::Pending),
+        }
     }
 
     pub(super) fn diff_of(
         &self,
         reader: &Reader<'_>,
         gate: &PolicyGate,
-        steps: &[Step],
         (paths, part): (&[RepoPath], &Part),
+        scope: Scope,
     ) -> Result<Diff> {
-        let (git, numbers) = (reader.git(), part.numbers(reader, self, steps)?);
-        let (mut judge, mut files) = (PrivacyJudge::for_leaving(gate, git, self)?, Vec::new());
-        let changes = self.net_change(reader, (gate, &mut judge), steps, (paths, numbers, part))?;
+        let (git, numbers) = (reader.git(), part.numbers(reader, self)?);
+        let (mut judge, mut files) = (PrivacyJudge::for_leaving(gate, git, self.lead())?, Vec::new());
+        let changes = self.net_change(reader, (gate, &mut judge), scope, (paths, numbers, part))?;
         for (path, net) in changes {
             let [before, after] = net.sides.map(|node| if node.is_dir() { Node::Absent } else { node });
             if before == after || !is_among(&path, paths) {
@@ -62,7 +73,7 @@ impl StoredSession {
             }
             let mut judged = judge.with_reason(&PlannedChange::new(path.clone(), before, after), net.privacy)?;
             if judged.privacy().is_none() {
-                let tracked = git.entry(git.tree_of(self.head()?)?, &path)?;
+                let tracked = git.entry(git.tree_of(self.lead().head()?)?, &path)?;
                 judged = judged.converted(|node| Ok(judge.filters.clean(&path, node, &tracked)?))?;
             }
             if judged.is_change() {
@@ -78,13 +89,13 @@ impl StoredSession {
         &self,
         reader: &Reader<'_>,
         (gate, judge): (&PolicyGate, &mut PrivacyJudge<'_>),
-        steps: &[Step],
+        scope: Scope,
         (paths, numbers, part): (&[RepoPath], Option<BTreeSet<u64>>, &Part),
     ) -> Result<BTreeMap<RepoPath, NetChange>> {
-        let survey = Survey::new(reader, gate, self)?;
+        let (survey, steps) = (Survey::new(reader, gate, self.lead())?, &self.steps);
         let is_meant = |number| numbers.as_ref().is_none_or(|numbers| numbers.contains(&number));
         let selection = Selection { steps: &is_meant, lines: part.lines.as_slice() };
-        let chains = match &numbers {
+        let mut chains = match &numbers {
             None => survey.all(steps)?,
             Some(numbers) => {
                 let wanted = |trail: &crate::history::trail::Trail<'_>| !trail.is_dir() && trail.own().next().is_some();
@@ -92,9 +103,13 @@ impl StoredSession {
                 survey.chains(steps, trails(steps, |_| true), floor, &wanted, &mut |path| survey.read(path))?
             }
         };
+        if scope == Scope::Pending {
+            self.settle(&survey, &mut chains)?;
+        }
         let mut changes = BTreeMap::<_, NetChange>::new();
         for chain in chains.into_iter().filter(|chain| chain.has_any(selection)) {
-            let is_replayed = survey.tree.is_none() && numbers.is_none() && selection.lines.is_empty();
+            let is_replayed =
+                survey.tree.is_none() && numbers.is_none() && selection.lines.is_empty() && !chain.is_settled();
             let names = match is_replayed {
                 true => [&*chain.versions[0].path, chain.own_name().unwrap_or(&chain.versions[0].path)],
                 false => [chain.name_without(selection), chain.path()],

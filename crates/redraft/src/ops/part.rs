@@ -8,10 +8,10 @@ use std::{
 
 use redraft_store::{Reader, RepoPath, Step};
 
+use super::work::Work;
 use crate::{
     base::{Call, Error, Result},
     commit::receipts::Request,
-    history::StoredSession,
     plan::{Draft, Links},
 };
 
@@ -74,14 +74,29 @@ impl Part {
     }
 
     pub(super) fn request(&self, call: &Call, asked: &str) -> Request {
-        let (mut request, paths) = (Request::new(call), self.paths.iter().map(PathBuf::as_path).collect::<Vec<_>>());
+        let mut request = Request::new(call);
+        self.describe(call, asked, &mut request);
+        request
+    }
+
+    pub(super) fn describe(&self, call: &Call, asked: &str, request: &mut Request) {
+        let paths = self.paths.iter().map(PathBuf::as_path).collect::<Vec<_>>();
         let lines = self.lines.as_ref().map(|it| format!("{}-{}", it.start(), it.end())).unwrap_or_default();
         let steps = self.steps.as_ref().map(|it| format!("{}-{}", it.start(), it.end())).unwrap_or_default();
         request.describe(
             call,
             (asked, &paths, &[&lines, &steps, self.turn.as_deref().unwrap_or_default()].map(str::as_bytes)),
         );
-        request
+    }
+
+    /// The same part, with each path of the caller's work tree at its place in another.
+    pub(super) fn in_tree(&self, call: &Call, there: &Call) -> Result<Self> {
+        let (draft, [from, to]) = (Draft::new(call)?, [call, there].map(|call| call.store().work_tree()));
+        let moved = |path: &PathBuf| {
+            let key = draft.locate(path, Links::Keep).ok().map(|it| it.0).filter(|key| !key.is_outside());
+            key.filter(|key| !from.path(key).starts_with(there.repo.root())).map_or(path.clone(), |key| to.path(&key))
+        };
+        Ok(Self { paths: self.paths.iter().map(moved).collect(), ..self.clone() })
     }
 
     /// The paths from the top of the work tree; none if it is about all.
@@ -110,19 +125,17 @@ impl Part {
     }
 
     /// The numbers of the steps that it is about, unless that is all of them.
-    pub(super) fn numbers(
-        &self,
-        reader: &Reader<'_>,
-        stored: &StoredSession,
-        steps: &[Step],
-    ) -> Result<Option<BTreeSet<u64>>> {
-        self.steps.iter().try_for_each(|range| stored.check_steps(reader.git(), range))?;
+    pub(super) fn numbers(&self, reader: &Reader<'_>, work: &Work) -> Result<Option<BTreeSet<u64>>> {
+        if let Some(range) = &self.steps {
+            work.check_numbered()?;
+            work.lead().check_steps(reader.git(), range)?;
+        }
         let is_meant = |step: &&Step| {
             self.steps.as_ref().is_none_or(|range| range.contains(&step.number))
                 && (self.turn.is_none() || self.turn == step.turn)
         };
         Ok((self.steps.is_some() || self.turn.is_some())
-            .then(|| steps.iter().filter(is_meant).map(|step| step.number).collect()))
+            .then(|| work.steps.iter().filter(is_meant).map(|step| step.number).collect()))
     }
 }
 

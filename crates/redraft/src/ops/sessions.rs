@@ -2,7 +2,7 @@
 
 use redraft_store::{Git, RefMove, SessionState as Stored, Update, now, shadow_ref};
 
-use super::gc;
+use super::{committed, gc};
 use crate::{
     base::{
         Call, Code, Error, Remedy, Result,
@@ -23,8 +23,8 @@ pub(crate) fn list(call: &Call) -> Result<Vec<SessionInfo>> {
     };
     let mut sessions = store
         .steadily(redraft_store::Steady::Sessions, load)??
-        .iter()
-        .map(|stored| stored.info(store, git))
+        .into_iter()
+        .map(|stored| committed::as_it_stands(call, &reader, stored).info(store, git))
         .collect::<Result<Vec<_>>>()?;
     sessions.sort_by_key(|session| session.started);
     Ok(sessions)
@@ -44,6 +44,7 @@ pub(crate) fn start(call: &Call) -> Result<SessionInfo> {
             work_tree: None,
         });
     }
+    committed::refresh(call);
     let opened = call.open()?;
     let stored = to_start(call, opened.git())?;
     if let Some(locked) = opened.locked() {
@@ -74,6 +75,7 @@ pub(crate) fn switch(call: &Call) -> Result<SessionInfo> {
     stored.check_open()?;
     stored.check_tree(opened.store())?;
     let (info, mut update) = (stored.info(opened.store(), opened.git())?, Update::default());
+    update.put_session(&stored.name, Some(&stored.record))?;
     update.put_current(&stored.record.tree, &stored.name)?;
     update.set_last_writer(&stored.name, Some(false));
     opened.commit(update)?;
@@ -81,9 +83,11 @@ pub(crate) fn switch(call: &Call) -> Result<SessionInfo> {
 }
 
 pub(crate) fn discard(call: &Call) -> Result<SessionInfo> {
+    committed::refresh_shown(call);
     let (opened, mut stored) = require_to_write(call)?;
-    if matches!(stored.record.state, Stored::Squashed | Stored::Dropped) {
-        return stored.info(opened.store(), opened.git());
+    if stored.is_resumed || matches!(stored.record.state, Stored::Squashed | Stored::Dropped) {
+        let closed = StoredSession::load(opened.store(), opened.git(), &stored.name)?;
+        return closed.unwrap_or(stored).info(opened.store(), opened.git());
     }
     stored.record = stored.record.clone().close(Stored::Dropped, stored.record.landed);
     let mut update = Update::default();

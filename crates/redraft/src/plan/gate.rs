@@ -60,6 +60,10 @@ impl PolicyGate {
         self.loaded.strictest(&self.repo.root_key, |policy, _| policy.gc.keep_days)
     }
 
+    pub fn keeps_notes(&self) -> bool {
+        !self.loaded.strictest(&self.repo.root_key, |policy, _| policy.notes == Some(false))
+    }
+
     pub fn is_inside(&self, path: &RepoPath) -> bool {
         path.below(&self.repo.root_key).is_some()
     }

@@ -54,3 +54,8 @@ pub fn with_own_warnings<T>(session: &Session, work: impl FnOnce(&Session) -> Re
     }
     Ok((result?, warnings.take()))
 }
+
+/// A handle that gives `listener` what a squash's hooks and check print, as it comes.
+pub fn with_output(session: &Session, listener: impl Fn(&[u8]) + Send + Sync + 'static) -> Session {
+    session.with(|caller| caller.listener = Some(crate::base::call::Listener(std::sync::Arc::new(listener))))
+}

@@ -13,13 +13,14 @@ use std::sync::Arc;
 pub use browse::{Info, info, is_secret, list, locate};
 pub use edits::{Mark, Missing, append, apply_v4a, delete_dir, generate, insert, patch_in, rewrite, set_approval};
 pub use handles::{
-    asking_to_land, at_home, for_call, for_tools, guarding_templates, is_approved, with_approval, with_own_warnings,
+    asking_to_land, at_home, for_call, for_tools, guarding_templates, is_approved, with_approval, with_output,
+    with_own_warnings,
 };
 pub use operations::*;
 pub use page::{Page, Unit, read_page, read_pages};
 pub use redraft_policy::Limits;
 use redraft_policy::Rule;
-pub use redraft_store::{ConfinedPath, Disk, Effect, RealDisk, printable_name as printable};
+pub use redraft_store::{ConfinedPath, Disk, Effect, RealDisk, between_updates, printable_name as printable};
 use redraft_text::Document;
 
 use crate::{Error, Options, Result};
@@ -32,6 +33,7 @@ pub use crate::{
     history::refusals::Refusal,
     ops::{
         doctor::{Finding, Health},
+        notes::Why,
         review::{BlameLine, Comment, Origin},
         share::{Fetched, Published},
     },
@@ -61,6 +63,11 @@ pub fn in_context(error: Error, context: &str) -> Error {
 /// The same error, with another message and other advice.
 pub fn reworded(error: &Error, message: &str, advice: &str) -> Error {
     error.clone().saying(message.into()).advising(|_| advice.into())
+}
+
+/// The same error, with another message.
+pub fn saying(error: &Error, message: &str) -> Error {
+    error.clone().saying(message.into())
 }
 
 /// The system's refusal of a path that the caller has named.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{BlameLine, Comment, Fetched, Health, Limits, Published, Refusal};
+use super::{BlameLine, Comment, Fetched, Health, Limits, Published, Refusal, Why};
 use crate::{
     Gc, Result, Session, Workspace,
     commit::receipts,
@@ -76,6 +76,16 @@ pub fn resolve_comment(session: &Session, id: u64) -> Result<Comment> {
 /// the error is [`Conflict`](crate::Code::Conflict) and nothing is sent. The base commit and its history go too, as with any push.
 pub fn publish(session: &Session, remote: &str, name: Option<&str>) -> Result<Published> {
     session.run("publish", |call| share::publish(call, remote, name))
+}
+
+/// Pushes the notes of who wrote the landed lines, after adding the remote's own. Gives how many commits have one.
+pub fn publish_notes(session: &Session, remote: &str) -> Result<usize> {
+    session.run("publish notes", |call| share::publish_notes(call, remote))
+}
+
+/// Who wrote a line of a text file as it is on disk, counted from 1, whether it has landed or not.
+pub fn why(session: &Session, path: impl AsRef<Path>, line: usize) -> Result<Why> {
+    session.run("why", |call| ops::notes::why(call, path.as_ref(), line))
 }
 
 /// Fetches the session of this name from `remote` or, on a handle without a name, all that are published there.

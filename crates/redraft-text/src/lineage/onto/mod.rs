@@ -44,7 +44,7 @@ impl Target {
 }
 
 impl<'a> Landing<'a> {
-    fn new(target: &'a Target, is_as_written: bool) -> Self {
+    pub fn new(target: &'a Target, is_as_written: bool) -> Self {
         let (weave, lines) = (&target.weave, &target.weave.lines);
         let mut has = vec![false; lines.len()];
         target.found.ids.iter().for_each(|id| has[*id] = true);

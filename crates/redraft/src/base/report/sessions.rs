@@ -3,18 +3,29 @@ use serde::{Deserialize, Serialize};
 use super::Change;
 
 /// Whether a session still takes edits.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum SessionState {
     /// It does.
     Open,
-    /// Its work has landed.
+    /// Its work has landed, by a squash or by commits that someone made.
     Squashed,
     /// It was closed without landing.
     Dropped,
     /// It was made in another clone, and can be reviewed and squashed here.
     Fetched,
+}
+
+impl From<redraft_store::SessionState> for SessionState {
+    fn from(state: redraft_store::SessionState) -> Self {
+        match state {
+            redraft_store::SessionState::Open => Self::Open,
+            redraft_store::SessionState::Squashed => Self::Squashed,
+            redraft_store::SessionState::Dropped => Self::Dropped,
+            redraft_store::SessionState::Fetched => Self::Fetched,
+        }
+    }
 }
 
 /// A session at a glance.
@@ -35,7 +46,7 @@ pub struct SessionInfo {
     pub branch: Option<String>,
     /// When it began, in seconds since 1970.
     pub started: i64,
-    /// The commit that its squash made.
+    /// The commit that its last squash made or, if its work was committed by hand, where HEAD then was.
     pub landed: Option<String>,
     /// The absolute path of its work tree, if it is [isolated](crate::Session::start_isolated) and that still exists.
     pub work_tree: Option<String>,
@@ -45,14 +56,29 @@ pub struct SessionInfo {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Landed {
-    /// The session's name.
+    /// The session's name or, of several, the oldest one's.
     pub session: String,
+    /// The names of all the sessions that it is about.
+    #[serde(default)]
+    pub session_names: Vec<String>,
+    /// The session's state afterwards.
+    #[serde(default = "squashed")]
+    pub state: SessionState,
     /// The branch.
     pub branch: String,
-    /// The new commit. There is none after a dry run, or if there was nothing to land; the session then stays open.
+    /// The last new commit. There is none after a dry run, or if there was nothing to land.
     pub commit: Option<String>,
-    /// The files that the commit changes.
+    /// All the new commits, oldest first.
+    #[serde(default)]
+    pub commits: Vec<String>,
+    /// The files that they change.
     pub changes: Vec<Change>,
+    /// Those of them that Git's hooks changed or added.
+    #[serde(default)]
+    pub changed_by_hooks: Vec<String>,
+    /// The last of what the hooks and the check printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
     /// Private files that the session changed, which never land.
     pub private_left_out: Vec<String>,
     /// Files that also hold other people's uncommitted changes, which did not land.
@@ -66,4 +92,8 @@ pub struct Landed {
     /// After a dry run, the lines that would land, as a patch. Bytes that are not UTF-8 are replaced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub patch: Option<String>,
+}
+
+fn squashed() -> SessionState {
+    SessionState::Squashed
 }

@@ -103,6 +103,8 @@ pub struct Flag {
 pub struct Status {
     /// The session, unless it has not started.
     pub info: Option<SessionInfo>,
+    /// The names of the sessions whose changes these are.
+    pub session_names: Vec<String>,
     /// The files of its net change.
     pub changes: Vec<Change>,
     /// Those of them in which someone has since altered the session's own lines.

@@ -72,13 +72,18 @@ impl Chain<'_> {
     }
 
     /// The file that holds these lines, if there is to be one.
-    fn file_without(&self, selection: Selection<'_>, bytes: Vec<u8>) -> Node {
+    pub(super) fn file_without(&self, selection: Selection<'_>, bytes: Vec<u8>) -> Node {
         let takes = |at| self.takes(selection, at);
         let is_thrown_away = !self.last().exists() && !self.last_turn().is_some_and(takes);
-        if is_thrown_away || value_without(&self.each(|it| it.exists()), takes) == Some(false) && is_empty(&bytes) {
+        let was_missing = self.settled.is_empty() && value_without(&self.each(|it| it.exists()), takes) == Some(false);
+        if is_thrown_away || was_missing && is_empty(&bytes) {
             return Node::Absent;
         }
-        let mode = value_without(&self.modes(), |at| selection.lines.is_empty() && takes(at));
+        let modes = self.modes();
+        let is_committed =
+            |node: &Node| matches!(node, Node::File(mode, _) if (mode ^ modes[modes.len() - 1]) & 0o100 == 0);
+        let keeps_mode = !selection.lines.is_empty() || self.settled.iter().any(is_committed);
+        let mode = value_without(&modes, |at| !keeps_mode && takes(at));
         Node::File(mode.unwrap_or(redraft_store::FILE_MODE), bytes.into())
     }
 

@@ -4,6 +4,7 @@
 mod back;
 mod borrowed;
 mod onto;
+mod parts;
 
 use std::{borrow::Cow, cell::OnceCell, collections::HashSet, ops::RangeInclusive};
 
@@ -12,6 +13,8 @@ use redraft_text::{
     Document,
     lineage::{Author, Choice, Conflict, Lineage, Part},
 };
+
+pub(crate) use parts::Narrowed;
 
 use super::{Loader, trail::Trail};
 use crate::base::Result;
@@ -135,6 +138,12 @@ pub(crate) struct Chain<'a> {
     claims: Vec<(usize, &'a Claim, &'a [RangeInclusive<usize>])>,
     /// The first step that a view may be about.
     floor: u64,
+    /// Committed files that hold some of its lines.
+    settled: Vec<Node>,
+    /// Whether one of its versions is committed as it is.
+    is_committed: bool,
+    /// Whether its last version is made up, and lacks the changes that are not to land yet.
+    pub is_cut: bool,
     lineage: OnceCell<Option<Lineage>>,
 }
 
@@ -175,7 +184,9 @@ impl<'a> Chain<'a> {
             first.stored = Stored::Saved(Cow::Owned(base.into()));
         }
         let (links, lineage) = (trail.links.clone(), OnceCell::new());
-        let mut chain = Self { loader, trail, versions: vec![first], claims: Vec::new(), floor, lineage };
+        let (claims, settled, is_committed, is_cut) = Default::default();
+        let mut chain =
+            Self { loader, trail, versions: vec![first], claims, floor, settled, is_committed, is_cut, lineage };
         for link in links {
             let (step, number) = (link.step, link.step.number);
             if step.is_own() {
@@ -297,7 +308,7 @@ impl<'a> Chain<'a> {
 
     /// Whether whose a change is can be told from its version alone.
     fn has_whole_versions(&self) -> bool {
-        self.claims.iter().all(|claim| claim.2.is_empty())
+        self.settled.is_empty() && self.claims.iter().all(|claim| claim.2.is_empty())
     }
 
     /// `None` unless every version is text or nothing.
@@ -329,6 +340,7 @@ impl<'a> Chain<'a> {
             }
             visit(at, &lineage);
         }
+        self.settled.iter().for_each(|committed| lineage.settle(committed.bytes()));
         Ok(Some(lineage))
     }
 

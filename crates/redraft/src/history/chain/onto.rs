@@ -23,7 +23,10 @@ impl Chain<'_> {
     pub fn is_untracked(&self) -> bool {
         let made = (1..self.versions.len()).filter(|at| self.versions[*at].exists() && !self.versions[at - 1].exists());
         let mut made = made.filter(|at| !matches!(self.versions[*at].author, Author::Reversal { .. }));
-        !self.versions[0].exists() && self.last().exists() && made.next_back().is_some_and(|at| !self.is_own(at))
+        !self.is_settled()
+            && !self.versions[0].exists()
+            && self.last().exists()
+            && made.next_back().is_some_and(|at| !self.is_own(at))
     }
 
     /// Whether it is such a file and the session has changed it, or moved it by name, so that it lands whole.

@@ -5,10 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use redraft_policy::{Access, Violation};
 use redraft_store::{Blob, Git, Node, Oid, Privacy, RepoPath, SessionState};
 
-use super::{
-    Squash, conflict,
-    places::{Place, places},
-};
+use super::{Squash, conflict};
 use crate::{
     base::{
         Code, Error, Remedy, Result,
@@ -20,7 +17,8 @@ use crate::{
     history::{Chain, Selection, StoredSession, Viewed, combine::merge, short_branch},
     ops::{
         decisions::{self, Decisions},
-        survey::Survey,
+        survey::{Place, Survey, places},
+        work::Work,
     },
     plan::{PlannedChange, PolicyGate, PrivacyJudge, Questions},
 };
@@ -98,11 +96,15 @@ impl<'a> Lander<'a> {
         let mut landing =
             Landing { files: plan.files.into_values().filter(|it| it.before != it.after).collect(), ..plan.landing };
         landing.tree = git.edit_tree(target, landing.files.iter().map(|file| (&file.path, file.after.clone())))?;
+        if let Some(file) = landing.files.iter().find(|file| !git.accepts(&file.path, &file.after)) {
+            let path = self.gate.repo().show(&file.path);
+            let hint = "Rename it or take it back, or land the other files as a part.";
+            return Err(Error::invalid(format!("Git refuses to track {path}, as `git add` would"), hint).at(&path));
+        }
         // A file that lands where the target has a directory, or the reverse, would take other files with it.
-        let is_planned = |path: &RepoPath| landing.files.binary_search_by(|file| file.path.cmp(path)).is_ok();
         let changed = git.compare(target, landing.tree)?.into_iter().map(|(path, ..)| path);
         let colliding: Vec<_> =
-            changed.filter(|path| !is_planned(path)).map(|path| self.gate.repo().show(&path)).collect();
+            changed.filter(|path| landing.file(path).is_none()).map(|path| self.gate.repo().show(&path)).collect();
         let hint = "It has a file where the session has a directory, or the reverse. Move one of them.";
         conflict(&format!("the session's changes do not fit {} in", short_branch(branch)), &colliding, hint)?;
         Ok(landing)
@@ -258,13 +260,22 @@ impl<'a> Lander<'a> {
     }
 }
 
-impl Landing<'_> {
-    pub fn report(&self, gate: &PolicyGate, session: &str, branch: &str) -> Landed {
+impl<'a> Landing<'a> {
+    pub fn file(&self, path: &RepoPath) -> Option<&File<'a>> {
+        self.files.binary_search_by(|file| file.path.cmp(path)).ok().map(|at| &self.files[at])
+    }
+
+    pub fn report(&self, gate: &PolicyGate, work: &Work, branch: &str) -> Landed {
         let repo = gate.repo();
         let names = |paths: &BTreeSet<RepoPath>| paths.iter().map(|path| repo.name_of(path)).collect();
         let change = |file: &File<'_>| repo.change(&file.path, &file.before, &file.after, None, None);
         Landed {
-            session: session.into(),
+            session: work.lead().name.clone(),
+            session_names: work.names(),
+            state: work.lead().record.state.into(),
+            commits: Vec::new(),
+            changed_by_hooks: Vec::new(),
+            output: String::new(),
             branch: short_branch(branch).into(),
             commit: None,
             changes: self.files.iter().map(change).collect(),

@@ -1,49 +1,50 @@
-//! Lands a session's net change on a branch, as one commit.
+//! Lands a session's net change, or a part of it, on a branch.
 
 mod checkout;
+mod choice;
+mod commits;
+mod hook_edit;
+mod hooked;
 mod landing;
+mod message;
 mod options;
-mod places;
+mod plan;
+mod target;
 
-use redraft_store::{Git, Oid, RefMove, SessionState, Step, Update};
+use std::collections::HashMap;
 
-use super::{
-    copies::judged_steps, decisions::Decisions, gc, hooks, isolated::in_own_tree, observe::check_caught_up,
-    survey::Survey,
-};
+use redraft_store::{Git, Landing, Locked, Oid, RefMove, SessionState, Step, Update};
+
+use super::{committed, gc, isolated::in_own_tree, notes, observe::check_caught_up, work::Work};
 use crate::{
     base::{
-        Attempt, Call, Code, Error, Remedy, Result, approval::Topic, done, drive, repo::ShownPath, report::Landed,
+        Attempt, Call, Code, Error, Result, done, drive,
+        repo::ShownPath,
+        report::{self, Landed},
         some_of,
     },
     commit::receipts::Request,
-    history::{StoredSession, refusals::record_refusal, require_to_write, short_branch},
+    history::{StoredSession, refusals::record_refusal, require_to_write},
     plan::PolicyGate,
 };
-use landing::Lander;
+use commits::Committer;
 pub use options::Squash;
-
-/// A commit that has passed the hooks and the signer, and what it was made from.
-struct Checked {
-    tree: Oid,
-    parent: Option<Oid>,
-    commit: Vec<u8>,
-}
+use plan::{Plan, Planner};
 
 /// A squash, and what its attempts so far have settled.
 struct Squashing<'a> {
     call: Call,
     options: &'a Squash,
     request: Request,
-    checked: Option<Checked>,
+    /// How many steps each session had when it began, by the session's id. Later ones stay.
+    shown: HashMap<String, u64>,
 }
 
 pub(crate) fn squash(call: &Call, options: &Squash) -> Result<Landed> {
-    if options.message.as_ref().is_some_and(|message| message.trim().is_empty() || message.contains('\0')) {
-        return Err(Error::invalid("the commit message is empty or holds a NUL", "Give a message, or leave it out."));
-    }
+    options.check_valid()?;
     if let Some(there) = in_own_tree(call)? {
-        return squash(&there, options);
+        let parts = options.parts.iter().map(|part| part.in_tree(call, &there)).collect::<Result<_>>()?;
+        return squash(&there, &Squash { parts, ..options.clone() });
     }
     let request = options.request(call);
     call.await_update()?;
@@ -51,7 +52,8 @@ pub(crate) fn squash(call: &Call, options: &Squash) -> Result<Landed> {
         return Ok(first);
     }
     check_caught_up(call)?;
-    let mut squashing = Squashing { call: call.clone(), options, request, checked: None };
+    committed::refresh_shown(call);
+    let mut squashing = Squashing { call: call.clone(), options, request, shown: HashMap::new() };
     let mut landed = drive(|| call.planning(|| squashing.attempt())).map_err(|error| record_refusal(call, error))?;
     gc::collect_if_due(call);
     landed.warnings.splice(0..0, call.warnings().take());
@@ -60,147 +62,131 @@ pub(crate) fn squash(call: &Call, options: &Squash) -> Result<Landed> {
 
 impl Squashing<'_> {
     fn attempt(&mut self) -> Result<Attempt<Landed>> {
-        let (call, options, request) = (&self.call.clone(), self.options, &self.request);
-        let (opened, stored) = require_to_write(call)?;
-        if let Some(first) = request.first_landing(call)? {
+        let (call, options) = (&self.call.clone(), self.options);
+        let (opened, found) = require_to_write(call)?;
+        if let Some(first) = self.request.first_landing(call)? {
             return Ok(Attempt::Done(first));
         }
-        if stored.record.state != SessionState::Fetched {
-            stored.check_open()?;
-            // An isolated session whose work tree was removed still has its steps.
-            if !stored.record.isolated || stored.live_tree(&opened)?.is_some() {
-                stored.check_tree(opened.store())?;
-            }
-        }
         call.refresh_policy();
-        let (gate, here) = (PolicyGate::load(call)?, Git::open(opened.store().layout())?);
-        let branch = target(&here, &stored, options)?;
+        let (gate, here) = (PolicyGate::load(call)?, Git::open_to_commit(opened.store().layout())?);
+        let mut work = Work::for_call(call, &opened, &gate, &found)?;
+        let mut branch = String::new();
+        for stored in &work.sessions {
+            if stored.record.state != SessionState::Fetched {
+                stored.check_open()?;
+                // An isolated session whose work tree was removed still has its steps.
+                if !stored.record.isolated || stored.live_tree(&opened)?.is_some() {
+                    stored.check_tree(opened.store())?;
+                }
+            }
+            branch = target::target(&here, stored, options)?;
+        }
+        // A retry must land the same steps of the same session, whichever has become the current one.
+        self.call = call.for_session(Some(found.name));
+        self.pin(&mut work, &here)?;
         let checkout = checkout::find(&opened, &branch)?;
         let git = checkout.as_ref().unwrap_or(&here);
-        let steps = judged_steps(&opened, &gate, &stored)?;
-        let (survey, decisions) = (Survey::new(&opened, &gate, &stored)?, Decisions::new(&gate, &options.resolutions));
-        let chains = survey.all(&steps)?;
-        let lander = Lander { survey: &survey, gate: &gate, stored: &stored, decisions: &decisions, options };
-        let (landing, mut landed) = done!(gate.asking(|| {
-            let landing = lander.plan(git, &chains, &branch)?;
-            let landed = landing.report(&gate, &stored.name, &branch);
-            if !landed.changes.is_empty() {
-                let landing: Vec<_> = landing.files.iter().map(|file| &file.path).collect();
-                hooks::check_written(&survey, &gate, &git.hooks(!options.no_verify)?, &chains, &landing)?;
-            }
-            if call.asks_to_land && !landed.changes.is_empty() {
-                ask_to_land(&gate, &landed, steps.last())?;
-            }
-            Ok((landing, landed))
-        })?);
-        // A retry must land the same session, whichever has become the current one.
-        self.call = call.for_session(Some(stored.name.clone()));
-        let mut update = Update::default();
-        if landed.changes.is_empty() {
-            decisions.check_all_used()?;
-            landed.warnings.push(format!("there is nothing to land on {}, so the session stays open", landed.branch));
-            if request.has_id() {
-                request.put_landing(&mut update, &landed)?;
-                opened.commit(update)?;
-            }
-            return Ok(Attempt::Done(landed));
+        let hooks = git.hooks(!options.no_verify)?.run_in(&here);
+        let is_late = |number| self.is_late(&work, number);
+        let planner =
+            Planner { call, reader: &opened, gate: &gate, work: &work, options, hooks: &hooks, is_late: &is_late };
+        let (plan, mut landed) = done!(planner.plan(git, checkout.is_some(), &branch)?);
+        let Some(locked) = opened.locked() else { return Ok(Attempt::Done(landed)) };
+        if plan.commits.is_empty() {
+            return self.land_nothing(locked, landed);
         }
-        if let Some(git) = &checkout {
-            checkout::follow(&lander, git, &landing, &mut update)?;
-        }
-        decisions.check_all_used()?;
-        let Some(locked) = opened.locked() else {
-            return Ok(Attempt::Done(Landed { patch: Some(landing.patch(&gate, git)?), ..landed }));
-        };
 
-        let (tree, parent) = (landing.tree, landing.parent);
-        drop(landing);
-        drop(chains);
-        drop(survey);
-        let hooks = git.hooks(!options.no_verify)?;
-        let message =
-            options.message.as_ref().map_or_else(|| default_message(&landed), |text| format!("{}\n", text.trim()));
-        let commit = match self.checked.take().filter(|checked| (checked.tree, checked.parent) == (tree, parent)) {
-            Some(checked) => checked.commit,
-            None if hooks.any_before_commit() || git.signs_commits() => {
-                // Hooks read the new objects, may take long, and may call Redraft, so they run without the lock.
-                done!(locked.try_commit(git, Update::default())?.into());
-                drop(opened);
-                let commit = git.encode_user_commit(tree, parent, &hooks.before_commit(tree, &message)?)?;
-                self.checked = Some(Checked { tree, parent, commit });
-                return Ok(Attempt::Again("the branch kept moving while the hooks ran".into()));
-            }
-            None => git.encode_user_commit(tree, parent, &message)?,
+        let mut committer = Committer::new(call, &gate, (git, &here), &hooks, options)?;
+        // Hooks, the signer and the check read the new objects, may take long, and may call Redraft.
+        let held = if committer.is_slow() {
+            committer.watch_disk(locked, &work).map(|()| drop(opened)).map(|()| None)?
+        } else {
+            Some(opened)
         };
-        let commit = git.write_encoded_commit(&commit)?;
-        let reason = Some(format!("redraft: squash session {}", stored.name));
-        update.move_ref(RefMove { name: branch, old: parent, new: Some(commit), reason });
-        update.put_session(&stored.name, Some(&stored.record.clone().close(SessionState::Squashed, Some(commit))))?;
-        landed.commit = Some(commit.into());
-        request.put_landing(&mut update, &landed)?;
-        done!(locked.try_commit(git, update)?.into());
-        drop(opened);
-        landed.warnings.extend(hooks.after_commit().err().map(|error| error.message));
+        let made = committer.make(&plan, &mut landed).map_err(|error| committer.after_refusal(&plan, error))?;
+        let Some(&tip) = made.last() else { return self.land_nothing(&call.lock()?, landed) };
+        let reason = Some(format!("redraft: squash session {}", work.names().join(", ")));
+        let moved = RefMove { name: branch, old: plan.parent, new: Some(tip), reason };
+        done!(committer.announcing(&moved, || {
+            let opened = held.map_or_else(|| call.open(), Ok)?;
+            let mut update = Update::default();
+            update.move_ref(moved.clone());
+            plan.following.iter().try_for_each(|it| it.apply(&gate, git, plan.trees(git, tip)?, &mut update))?;
+            done!(self.record(&opened, &work, &plan, (&moved.name, &made), &mut landed, &mut update)?);
+            if gate.keeps_notes() {
+                let prompts = options.prompts.then(|| call.store());
+                notes::put(git, &mut update, &made, &|path| plan.authors.get(path), prompts)?;
+            }
+            self.request.put_landing(&mut update, &landed)?;
+            opened.locked().map_or(Ok(Attempt::Done(())), |locked| Ok(locked.try_commit(git, update)?.into()))
+        })?);
+        landed.warnings.extend(committer.after_commit().err().map(|error| error.message));
+        landed.output = committer.output();
         Ok(Attempt::Done(landed))
     }
-}
 
-/// The question says what would land, so a yes does not cover a later step or another session.
-fn ask_to_land(gate: &PolicyGate, landed: &Landed, last: Option<&Step>) -> Result<()> {
-    const PATHS_SHOWN: usize = 30;
-    let Landed { session, branch, .. } = landed;
-    let step = last.map(|step| format!("{} ({:.10})", step.number, step.commit.map(String::from).unwrap_or_default()));
-    let message = format!(
-        "a squash of {session} up to step {} commits {} to {branch}, and needs approval",
-        step.unwrap_or_default(),
-        paths(landed, PATHS_SHOWN)
-    );
-    let topic = Topic::Landing {
-        session: session.clone(),
-        tip: last.and_then(|step| step.commit),
-        branch: branch.clone(),
-        paths: landed.changes.iter().map(|change| change.path.clone()).collect(),
-    };
-    gate.ask(topic, Error::new(Code::ApprovalRequired, message, "").or(Remedy::Approve))
-}
-
-fn paths(landed: &Landed, shown: usize) -> String {
-    some_of(landed.changes.iter().map(|change| redraft_store::printable_name(change.path.as_bytes())), shown)
-}
-
-/// The full name of the branch to land on.
-fn target(git: &Git, stored: &StoredSession, options: &Squash) -> Result<String> {
-    let unclear = |code, message: String| Error::new(code, message, "").or(Remedy::NameBranch);
-    let head = git.head()?.branch;
-    let Some(name) = &options.branch else {
-        let started_on = if stored.record.state == SessionState::Fetched { &head } else { &stored.record.branch };
-        return match started_on {
-            Some(branch) if Some(branch) == head.as_ref() => Ok(branch.clone()),
-            Some(branch) if stored.record.isolated => match git.read_ref(branch)? {
-                Some(_) => Ok(branch.clone()),
-                None => Err(unclear(Code::NotFound, format!("the branch {} is gone", short_branch(branch)))),
-            },
-            Some(branch) => Err(unclear(
-                Code::InvalidInput,
-                format!("HEAD has left {}, where the session started", short_branch(branch)),
-            )),
-            None => Err(unclear(Code::InvalidInput, "the session started on no branch".into())),
-        };
-    };
-    let branch = format!("refs/heads/{}", short_branch(name));
-    if !Git::is_valid_ref(&branch) {
-        return Err(unclear(Code::InvalidInput, format!("{name:?} cannot name a branch")));
+    fn pin(&mut self, work: &mut Work, git: &Git) -> Result<()> {
+        if let Some(step) = self.options.until {
+            work.check_numbered()?;
+            work.lead().check_step(git, step)?;
+        }
+        if self.shown.is_empty() {
+            for stored in &work.sessions {
+                self.shown.insert(stored.record.id.clone(), self.options.until.map_or_else(|| stored.length(git), Ok)?);
+            }
+        }
+        // A late step that adopts something would add to what the earlier ones did.
+        let is_due = |step: &Step| !step.claim.as_ref().is_some_and(|it| it.is_own && self.is_late(work, step.number));
+        let mut due = work.steps.iter().map(is_due).collect::<Vec<_>>().into_iter();
+        work.steps.retain(|_| due.next() == Some(true));
+        Ok(())
     }
-    if head.as_ref() != Some(&branch) && git.read_ref(&branch)?.is_none() {
-        return Err(
-            unclear(Code::NotFound, format!("there is no branch {name}")).advising(|_| "It has to exist.".into())
-        );
-    }
-    Ok(branch)
-}
 
-fn default_message(landed: &Landed) -> String {
-    format!("Update {}\n\nSquashed from the Redraft session {}.\n", paths(landed, 3), landed.session)
+    fn is_late(&self, work: &Work, number: u64) -> bool {
+        let (stored, number) = work.origin(number);
+        self.shown.get(&stored.record.id).is_none_or(|shown| number > *shown)
+    }
+
+    fn land_nothing(&self, locked: &Locked<'_>, landed: Landed) -> Result<Attempt<Landed>> {
+        if self.request.has_id() {
+            let mut update = Update::default();
+            self.request.put_landing(&mut update, &landed)?;
+            locked.commit(update)?;
+        }
+        Ok(Attempt::Done(landed))
+    }
+
+    /// Journals the landing in each session, and closes those that have nothing left.
+    fn record(
+        &self,
+        reader: &redraft_store::Reader<'_>,
+        work: &Work,
+        plan: &Plan,
+        (branch, commits): (&str, &[Oid]),
+        landed: &mut Landed,
+        update: &mut Update,
+    ) -> Result<Attempt<()>> {
+        let tip = commits.last().copied();
+        (landed.commit, landed.commits) = (tip.map(String::from), commits.iter().map(Oid::to_string).collect());
+        landed.state = report::SessionState::Squashed;
+        for planned in &work.sessions {
+            let now = StoredSession::load(reader.store(), reader.git(), &planned.name)?.map(StoredSession::resumed);
+            let Some(now) = now.filter(|now| now.record == planned.record) else {
+                return Ok(Attempt::Again(format!("session {} kept changing while the hooks ran", planned.name)));
+            };
+            let step_count = self.shown.get(&now.record.id).copied().unwrap_or(0);
+            let has_new_steps = now.steps_after(reader, planned.length(reader.git())?)?.iter().any(Step::is_own);
+            let mut record = now.record;
+            record.landings.push(Landing { branch: branch.into(), commits: commits.into(), step_count });
+            if self.options.keep_open || plan.has_rest || has_new_steps {
+                (record.landed, landed.state) = (tip, record.state.into());
+            } else {
+                record = record.close(SessionState::Squashed, tip);
+            }
+            update.put_session(&planned.name, Some(&record))?;
+        }
+        Ok(Attempt::Done(()))
+    }
 }
 
 fn conflict(what: &str, paths: &[ShownPath], hint: &str) -> Result<()> {

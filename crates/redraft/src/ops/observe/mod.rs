@@ -153,6 +153,7 @@ fn open_to_begin(call: &Call) -> Result<Opened<'_>> {
         ));
     }
     PolicyGate::load(call)?;
+    super::committed::refresh(call);
     call.open()
 }
 

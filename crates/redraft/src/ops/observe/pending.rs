@@ -77,7 +77,7 @@ pub(crate) fn names(store: &Store) -> Result<Vec<String>> {
     Ok(names.filter(|name| name.starts_with(&prefix) && !name.contains('.')).collect())
 }
 
-pub(super) fn load(store: &Store, name: &str) -> Result<Option<OpenObservation>> {
+pub(crate) fn load(store: &Store, name: &str) -> Result<Option<OpenObservation>> {
     Ok(store.read_json(name)?)
 }
 

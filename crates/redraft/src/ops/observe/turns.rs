@@ -6,7 +6,10 @@ use super::{Calls, finish_abandoned};
 use crate::{
     base::{Call, Result},
     history::{name_to_write, turns},
-    ops::copies,
+    ops::{
+        committed::{self, Turn},
+        copies,
+    },
     plan::PolicyGate,
 };
 
@@ -15,6 +18,7 @@ const PROMPT_CHARS: usize = 4000;
 /// Begins a turn, after recording what the last one left unfinished. Gives its id.
 pub(crate) fn start(call: &Call, key: &str, prompt: &str) -> Result<String> {
     finish_abandoned(call, Calls::AreOver)?;
+    committed::refresh_after(call, Turn::IsOver);
     let typed = turns::without_attachments(prompt);
     let kept = if copies::quotes_a_secret(&PolicyGate::lenient(call)?, typed) { turns::WITHHELD } else { typed };
     let kept: String = kept.chars().take(PROMPT_CHARS).collect();
@@ -30,5 +34,6 @@ pub(crate) fn end(call: &Call) -> Result<()> {
         turns::put_end(&mut update, &name);
         call.lock()?.commit(update)?;
     }
+    committed::refresh_after(call, Turn::IsOver);
     Ok(())
 }

@@ -14,7 +14,7 @@ use crate::{
         report::{Diff, Step},
     },
     history::{Chain, require, turns::prompt_of},
-    ops::{copies::judged_steps, part::Part, survey::Survey},
+    ops::{net::Scope, part::Part, survey::Survey, work::Work},
     plan::{PolicyGate, PrivacyJudge, text_of},
 };
 
@@ -80,10 +80,10 @@ impl Shown {
 /// Gives `visit` each step, newest first, with its diff unless it is someone else's or has been undone.
 pub(crate) fn export(call: &Call, mut visit: impl FnMut(Step, Option<Diff>)) -> Result<Exported> {
     let ((reader, stored), gate) = (require(call)?, PolicyGate::load(call)?);
-    let (steps, survey) = (judged_steps(&reader, &gate, &stored)?, Survey::new(&reader, &gate, &stored)?);
+    let (work, survey) = (Work::of(&reader, &gate, &stored)?, Survey::new(&reader, &gate, &stored)?);
     let mut judge = PrivacyJudge::for_leaving(&gate, reader.git(), &stored)?;
     let (mut shown, mut standing) = (Shown::default(), HashSet::new());
-    for chain in survey.all(&steps)? {
+    for chain in survey.all(&work.steps)? {
         let (names, cancelled): (HashSet<_>, _) =
             (chain.versions.iter().map(|it| &*it.path).collect(), chain.trail.cancelled(1));
         standing.extend(chain.trail.own().map(|link| link.step.number).filter(|number| !cancelled.contains(number)));
@@ -94,9 +94,9 @@ pub(crate) fn export(call: &Call, mut visit: impl FnMut(Step, Option<Diff>)) -> 
         let lines = lines_of(&survey, &chain, &names)?;
         names.into_iter().for_each(|name| shown.lines.entry(name.clone()).or_default().extend(lines.iter().cloned()));
     }
-    let net = shown.of(stored.diff_of(&reader, &gate, &steps, (&[], &Part::new()))?);
+    let net = shown.of(work.diff_of(&reader, &gate, (&[], &Part::new()), Scope::All)?);
     let (mut prompts, mut secret_turns) = (HashMap::new(), HashSet::new());
-    for step in steps.iter().rev() {
+    for step in work.steps.iter().rev() {
         let has_files = step.changes.iter().any(|it| it.before.content().or(it.after.content()).is_some());
         let is_shown = step.is_own() && (standing.contains(&step.number) || !has_files);
         let diff = is_shown.then(|| gate.diff_of_step(&reader, step)).transpose()?;

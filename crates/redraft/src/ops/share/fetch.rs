@@ -5,6 +5,8 @@ use super::check_remote;
 use crate::{
     base::{Call, Code, Error, Result, report::SessionInfo},
     history::{StoredSession, check_name},
+    ops::notes,
+    plan::PolicyGate,
 };
 
 /// What a fetch brought.
@@ -13,6 +15,8 @@ use crate::{
 pub struct Fetched {
     /// The sessions that are new here or have new steps.
     pub sessions: Vec<SessionInfo>,
+    /// Whether there were new notes of landed lines.
+    pub notes: bool,
     /// The remote's shadow refs that are no sessions, and why.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -56,7 +60,7 @@ impl Arrivals {
             };
             self.update.move_ref(RefMove { name: shadow_ref(&name), old, new: Some(tip), reason: None });
             self.update.put_session(&name, Some(&record))?;
-            self.sessions.push(StoredSession { name, record, tip: Some(tip), is_new: false });
+            self.sessions.push(StoredSession { name, record, tip: Some(tip), is_new: false, is_resumed: false });
             break;
         }
         Ok(())
@@ -77,13 +81,21 @@ pub(crate) fn fetch(call: &Call, remote: &str) -> Result<Fetched> {
     if !store.has_repository() {
         return Err(Error::invalid("this folder is not a Git repository", "Fetch in a clone of the project."));
     }
-    let mut offered = store.git()?.fetch(remote, &shadow_ref(call.name.as_deref().unwrap_or("*")))?;
-    offered.retain(|(name, _)| call.name.as_ref().is_none_or(|wanted| *name == shadow_ref(wanted)));
+    let pattern = shadow_ref(call.name.as_deref().unwrap_or("*"));
+    let all = store.git()?.fetch(remote, &[&pattern, notes::REFS[0], notes::REFS[1]])?;
+    let is_wanted =
+        |name: &String| if call.name.is_some() { *name == pattern } else { name.starts_with(&shadow_ref("")) };
+    let (offered, rest): (Vec<_>, Vec<_>) = all.into_iter().partition(|(name, _)| is_wanted(name));
     if let (Some(name), true) = (&call.name, offered.is_empty()) {
         let hint = "Fetch without a session's name to get all that it has.";
         return Err(Error::new(Code::NotFound, format!("the remote has no session called {name}"), hint));
     }
-    let (opened, mut arrivals, mut warnings) = (call.open()?, Arrivals::default(), Vec::new());
+    let mut warnings = Vec::new();
+    let notes = PolicyGate::lenient(call)?.keeps_notes()
+        && notes::merge_fetched(call, &rest)
+            .map_err(|error| warnings.push(format!("the notes were left out: {error}")))
+            == Ok(true);
+    let (opened, mut arrivals) = (call.open()?, Arrivals::default());
     for (name, tip) in offered {
         let name = name.trim_start_matches(&shadow_ref(""));
         match check_name(name).and_then(|()| read(&opened, tip)) {
@@ -99,5 +111,5 @@ pub(crate) fn fetch(call: &Call, remote: &str) -> Result<Fetched> {
         opened.commit(update)?;
     }
     let sessions = sessions.iter().map(|stored| stored.info(store, opened.git())).collect::<Result<_>>()?;
-    Ok(Fetched { sessions, warnings })
+    Ok(Fetched { sessions, notes, warnings })
 }

@@ -7,14 +7,14 @@ mod replay;
 
 pub use fetch::Fetched;
 pub(crate) use fetch::fetch;
-use redraft_store::{Update, shadow_ref};
+use redraft_store::{Reader, Update, shadow_ref};
 use replay::{Replay, Tip};
 use serde::Serialize;
 
-use super::{copies::judged_steps, hooks::check_written, observe::check_caught_up, survey::Survey};
+use super::{copies::judged_steps, hooks::check_written, notes, observe::check_caught_up, survey::Survey};
 use crate::{
     base::{Attempt, Call, Code, Error, Remedy, Result, drive},
-    history::{check_name, require},
+    history::{StoredSession, check_name, find, require},
     plan::PolicyGate,
 };
 
@@ -47,24 +47,38 @@ fn check_remote(remote: &str) -> Result<()> {
     Ok(())
 }
 
+/// Asks for approval if a push would run a hook that the session has written.
+fn check_push_hooks(call: &Call, reader: &Reader<'_>, stored: &StoredSession) -> Result<()> {
+    drive(|| {
+        let gate = PolicyGate::load(call)?;
+        let (survey, hooks) = (Survey::new(reader, &gate, stored)?, reader.git().push_hooks()?);
+        let steps = if hooks.files_used().scripts().next().is_some() { stored.all_steps(reader)? } else { Vec::new() };
+        gate.asking(|| check_written(&survey, &gate, &hooks, &survey.all(&steps)?, &[]))
+    })
+}
+
+pub(crate) fn publish_notes(call: &Call, remote: &str) -> Result<usize> {
+    check_remote(remote)?;
+    if !call.store().has_repository() {
+        return Err(Error::invalid("this folder is not a Git repository", "Publish from a clone of the project."));
+    }
+    find(call)?.iter().try_for_each(|(reader, stored)| check_push_hooks(call, reader, stored))?;
+    notes::publish(call, remote)
+}
+
 pub(crate) fn publish(call: &Call, remote: &str, name: Option<&str>) -> Result<Published> {
     check_remote(remote)?;
     name.iter().try_for_each(|name| check_name(name))?;
     check_caught_up(call)?;
     let (reader, stored) = require(call)?;
     let name = name.map_or_else(|| stored.name.clone(), Into::into);
-    drive(|| {
-        let gate = PolicyGate::load(call)?;
-        let (survey, hooks) = (Survey::new(&reader, &gate, &stored)?, reader.git().push_hooks()?);
-        let steps = if hooks.files_used().scripts().next().is_some() { stored.all_steps(&reader)? } else { Vec::new() };
-        gate.asking(|| check_written(&survey, &gate, &hooks, &survey.all(&steps)?, &[]))
-    })?;
+    check_push_hooks(call, &reader, &stored)?;
     let (branch, taken) = (shadow_ref(&name), || {
         let message = format!("the remote has another session called {name}; nothing was sent");
         Error::new(Code::Conflict, message, "").or(Remedy::PublishAs)
     });
     // The remote knows best what it has, and gives back the commits if they have been pruned here.
-    let offered = if call.dry_run { Vec::new() } else { reader.git().fetch(remote, &branch)? };
+    let offered = if call.dry_run { Vec::new() } else { reader.git().fetch(remote, &[&branch])? };
     // A fresh look, which has the objects that came.
     let ((reader, stored), gate) = (require(call)?, PolicyGate::load(call)?);
     let steps = judged_steps(&reader, &gate, &stored)?;

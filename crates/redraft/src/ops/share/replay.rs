@@ -59,7 +59,7 @@ impl<'a> Replay<'a> {
         let is_private =
             |trail: &Trail<'_>| !trail.is_dir() && trail.own().any(|link| private_sides(gate, link) != [false; 2]);
         replay.private.extend(trails.extract_if(.., |trail| is_private(trail)).map(|trail| trail.last().path.clone()));
-        let chains = survey.of_files(steps, trails)?;
+        let chains = survey.of_files(steps, trails, &|_| true)?;
         chains
             .iter()
             .filter(|it| it.own_name().is_some())

@@ -1,10 +1,12 @@
 //! Holds a session's steps against the base and the disk, which gives each of its files a chain of versions.
 
+mod places;
 mod renames;
 
 use std::cell::OnceCell;
 
 use bstr::ByteSlice;
+pub(crate) use places::{Place, places};
 use redraft_store::{Blob, ErrorKind, Layout, Node, Oid, Reader, RepoPath, Staged, Stashed, Step};
 use redraft_text::lineage::Choice;
 
@@ -14,7 +16,7 @@ use crate::{
         Chain, Loader, Selection, StoredSession,
         trail::{Trail, check_complete, trails, withdrawn_claims},
     },
-    plan::PolicyGate,
+    plan::{PolicyGate, PrivacyJudge},
 };
 
 pub(crate) struct Survey<'a> {
@@ -79,15 +81,41 @@ impl<'a> Survey<'a> {
 
     /// The chains of the files that the session has changed, from the base to the disk.
     pub fn all(&'a self, steps: &'a [Step]) -> Result<Vec<Chain<'a>>> {
-        self.of_files(steps, trails(steps, |_| true))
+        self.some(steps, &|_| true)
     }
 
-    /// Like [`Self::all`], with the caller's trails.
-    pub fn of_files(&'a self, steps: &'a [Step], mut trails: Vec<Trail<'a>>) -> Result<Vec<Chain<'a>>> {
+    /// Like [`Self::all`], and reads only the files that are `wanted`.
+    pub fn some(&'a self, steps: &'a [Step], wanted: &dyn Fn(&Trail<'a>) -> bool) -> Result<Vec<Chain<'a>>> {
+        self.of_files(steps, trails(steps, |_| true), wanted)
+    }
+
+    /// Whether any of these settled chains has a change that could land.
+    pub fn has_work_left(&self, pending: &[Chain<'_>]) -> Result<bool> {
+        let mut judge = PrivacyJudge::for_leaving(self.gate, self.loader.reader.git(), self.stored)?;
+        for chain in pending {
+            if chain.changes_by(Selection::ALL)?
+                && judge.by_history(&chain.trail, chain.path(), &chain.end()?)?.is_none()
+                || self.is_stashed(chain, Selection::ALL)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Like [`Self::some`], with the caller's trails.
+    pub fn of_files(
+        &'a self,
+        steps: &'a [Step],
+        mut trails: Vec<Trail<'a>>,
+        wanted: &dyn Fn(&Trail<'a>) -> bool,
+    ) -> Result<Vec<Chain<'a>>> {
         check_complete(steps)?;
         trails.retain(|trail| !trail.is_dir());
         self.join_edited_moves(&mut trails)?;
-        self.chains(steps, trails, 1, &|trail| trail.own().next().is_some(), &mut |path| self.read(path))
+        self.chains(steps, trails, 1, &|trail| trail.own().next().is_some() && wanted(trail), &mut |path| {
+            self.read(path)
+        })
     }
 
     /// The chain of the file at `path`, if a step has recorded it, ending in `shown`.

@@ -85,6 +85,7 @@ pub(crate) fn reverse(call: &Call, reversal: Reversal<'_>, options: &Restore) ->
         return Ok(first);
     }
     catch_up(call)?.into_iter().for_each(|warning| call.warnings().add(warning));
+    super::committed::refresh_shown(call);
     if call.dry_run && count_abandoned(call)? > 0 {
         call.warnings().add("an interrupted command is recorded first, so a real run may take back other work".into());
     }

@@ -2,19 +2,19 @@
 
 use std::collections::HashSet;
 
-use redraft_store::{Oid, RepoPath};
+use redraft_store::{Blob, Oid, RepoPath};
 
 use crate::{base::Result, history::Chain, ops::survey::Survey};
 
 /// Where the target has a file, if anywhere, and where the file is to land.
-pub(super) struct Place {
+pub(crate) struct Place {
     pub from: Option<RepoPath>,
     pub to: RepoPath,
     /// The name that the session moved it from, if the target has the file under both.
     pub left: Option<RepoPath>,
 }
 
-pub(super) fn places(survey: &Survey<'_>, chains: &[Chain<'_>], target: Oid) -> Result<Vec<Place>> {
+pub(crate) fn places(survey: &Survey<'_>, chains: &[Chain<'_>], target: Oid) -> Result<Vec<Place>> {
     let (base, mut taken) = (survey.base()?, HashSet::new());
     let mut places: Vec<_> =
         chains.iter().map(|chain| Place { from: None, to: chain.path().clone(), left: None }).collect();
@@ -48,4 +48,23 @@ pub(super) fn places(survey: &Survey<'_>, chains: &[Chain<'_>], target: Oid) -> 
         }
     }
     Ok(places)
+}
+
+impl Survey<'_> {
+    /// Has what the tree `committed` holds of these chains count as nobody's work.
+    pub fn settle(&self, chains: &mut [Chain<'_>], committed: Oid) -> Result<()> {
+        let base = self.base()?;
+        let places = if committed == base { Vec::new() } else { places(self, chains, committed)? };
+        for (chain, Place { from, left, .. }) in chains.iter_mut().zip(places) {
+            let entry = from.as_ref().map_or(Ok(Blob::Absent), |from| self.entry(committed, from))?;
+            let start = chain.versions[0].path.clone().into_owned();
+            let at_base = if chain.trail.is_first { self.entry(base, &start)? } else { Blob::Absent };
+            if left.is_none() && (entry != at_base || from.as_ref().is_some_and(|from| *from != start)) {
+                // A file that someone has renamed is the same file.
+                let name = from.filter(|from| chain.versions.iter().any(|version| *version.path == *from));
+                chain.settle(&name.unwrap_or_else(|| chain.path().clone()), &entry)?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -1,0 +1,15 @@
+//! Keeps SIGTERM and Ctrl-C from leaving Git's locks behind.
+
+/// Has those signals end the process as usual, but not in the middle of an update.
+#[cfg(unix)]
+pub fn end_between_updates() {
+    use signal_hook::{consts::*, iterator::Signals, low_level::emulate_default_handler};
+
+    if let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) {
+        let end = |signal| redraft::unstable::between_updates(|| _ = emulate_default_handler(signal));
+        std::thread::spawn(move || signals.forever().for_each(end));
+    }
+}
+
+#[cfg(not(unix))]
+pub fn end_between_updates() {}
