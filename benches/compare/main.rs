@@ -153,24 +153,24 @@ fn squashes(times: &mut Times, tree: &Tree) {
 fn parts(times: &mut Times, tree: &Tree, [squash, commit, why, blame]: [&'static str; 4]) {
     tree.shell("git commit -qam Clean --allow-empty");
     let session = tree.session("parts", Relaxed);
-    (0..1000).for_each(|step| _ = tree.library_edit(&session, step % 100, step));
+    (0..1000).for_each(|step| _ = tree.library_edit(&session, step % 100, 7000 + step));
     tree.run(REDRAFT, &["gc"]);
     let next = std::cell::Cell::new(0);
     let land = |_| {
         let file = tree.file(next.replace(next.get() + 1));
         time(|| tree.run(REDRAFT, &["--session", "parts", "squash", &file]))
     };
-    // Git's side commits one file too, and leaves the session's other files to it.
-    let by_git = |number| {
-        tree.save(103, number);
-        let others = (0..100).map(|file| format!(" ':!{}'", tree.file(file))).collect::<String>();
-        time(|| tree.shell(&format!("git add .{others} && git commit -qm One")))
-    };
-    times.take(5, vec![side(squash, 3, land), side(commit, 3, by_git)]);
+    times.take(5, vec![side(squash, 3, land)]);
+    // `git add .` would take the session's other files too.
     tree.run(REDRAFT, &["--session", "parts", "squash"]);
+    let by_git = |number| {
+        tree.save(103, 5000 + number);
+        tree.add_and_commit()
+    };
+    times.take(5, vec![side(commit, 3, by_git)]);
 
     let file = tree.file(0);
-    let line = tree.run("git", &["grep", "-hn", "<.* 0>", "--", &file]).split(':').next().unwrap().to_owned();
+    let line = tree.run("git", &["grep", "-hn", "^<", "--", &file]).split(':').next().unwrap().to_owned();
     let (place, range) = (format!("{file}:{line}"), format!("-L{line},{line}"));
     assert!(tree.run(REDRAFT, &["why", &place]).contains("parts"));
     let ask = side(why, 10, |_| time(|| tree.run(REDRAFT, &["why", &place])));

@@ -146,7 +146,7 @@ impl StoredSession {
         let own_tree = record.isolated.then(|| store.layout().sibling(&record.tree).ok()).flatten().flatten();
         Ok(report::SessionInfo {
             name: self.name.clone(),
-            state: record.state.into(),
+            state: report::SessionState::of(record.state),
             current: self.is_open() && store.current_session()?.as_ref() == Some(&self.name),
             // A session whose branch is damaged must still be listed, so that it can be dropped.
             step_count: self.length(git).unwrap_or(0),

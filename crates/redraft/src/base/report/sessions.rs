@@ -17,8 +17,8 @@ pub enum SessionState {
     Fetched,
 }
 
-impl From<redraft_store::SessionState> for SessionState {
-    fn from(state: redraft_store::SessionState) -> Self {
+impl SessionState {
+    pub(crate) fn of(state: redraft_store::SessionState) -> Self {
         match state {
             redraft_store::SessionState::Open => Self::Open,
             redraft_store::SessionState::Squashed => Self::Squashed,

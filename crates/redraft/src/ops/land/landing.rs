@@ -11,7 +11,7 @@ use crate::{
         Code, Error, Remedy, Result,
         conflict::Conflict,
         policy::FILE_BYTES,
-        report::{Diff, Landed},
+        report::{self, Diff, Landed},
         some_of,
     },
     history::{Chain, Selection, StoredSession, Viewed, combine::merge, short_branch},
@@ -272,7 +272,7 @@ impl<'a> Landing<'a> {
         Landed {
             session: work.lead().name.clone(),
             session_names: work.names(),
-            state: work.lead().record.state.into(),
+            state: report::SessionState::of(work.lead().record.state),
             commits: Vec::new(),
             changed_by_hooks: Vec::new(),
             output: String::new(),

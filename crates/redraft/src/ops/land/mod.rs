@@ -179,7 +179,7 @@ impl Squashing<'_> {
             let mut record = now.record;
             record.landings.push(Landing { branch: branch.into(), commits: commits.into(), step_count });
             if self.options.keep_open || plan.has_rest || has_new_steps {
-                (record.landed, landed.state) = (tip, record.state.into());
+                (record.landed, landed.state) = (tip, report::SessionState::of(record.state));
             } else {
                 record = record.close(SessionState::Squashed, tip);
             }
