@@ -10,13 +10,14 @@ mod tree;
 
 use measure::{Times, side, time};
 use redraft::{Durability::*, Squash, Undo};
+use serde_json::json;
 use tree::Tree;
 
 const REDRAFT: &str = env!("CARGO_BIN_EXE_redraft");
 /// Six levels deep, and through the widest directories, if the tree is Linux.
 const FOLDER: &str = "drivers/net/ethernet/intel/ice";
 
-const RATIOS: [(&str, &str); 19] = [
+const RATIOS: [(&str, &str); 21] = [
     ("git add and commit", "library edit"),
     ("Git plumbing", "library edit"),
     ("jj snapshot", "library edit"),
@@ -36,6 +37,8 @@ const RATIOS: [(&str, &str); 19] = [
     ("edit beside 1,000 closed sessions", "edit beside none"),
     ("edit after 10,000 steps", "edit after 10 steps"),
     ("CLI edit", "library edit"),
+    ("hooks of a command that reads", "CLI edit"),
+    ("hooks of an edit tool", "CLI edit"),
 ];
 
 fn main() {
@@ -94,6 +97,13 @@ fn edits(times: &mut Times, large: &Tree, small: &Tree) {
         side("library edit", 60, |number| large.library_edit(&session, 100, number)),
         side("durable write", 60, |number| large.durable_write(101, number)),
         side("CLI edit", 25, |number| large.cli_edit(102, number)),
+        side("hooks of a command that reads", 25, |number| {
+            large.hooks("Bash", json!({"command": format!("grep -c {number} {} | head", large.file(102))}), || ())
+        }),
+        side("hooks of an edit tool", 25, |number| {
+            let input = json!({"file_path": large.file(106), "old_string": large.mark(106), "new_string": format!("<{number}>")});
+            large.hooks("Edit", input, || large.save(106, number))
+        }),
         side("library edit, small tree", 60, |number| small.library_edit(&in_small, 100, number)),
         side("undo", 25, |number| {
             large.library_edit(&session, 100, number);

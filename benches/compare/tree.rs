@@ -4,10 +4,11 @@ use std::{
     fs::{self, File},
     io::Write,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Stdio},
 };
 
 use redraft::{Durability, Options, Session};
+use serde_json::{Value, json};
 
 use crate::measure::time;
 
@@ -107,6 +108,24 @@ impl Tree {
         time(|| {
             self.run(crate::REDRAFT, &["--session", "cli", "replace", &self.file(file), "--old", &old, "--new", &new])
         })
+    }
+
+    /// The time of Claude Code's two hooks around a tool's `work`.
+    pub fn hooks(&self, tool: &str, input: Value, work: impl Fn()) -> f64 {
+        let hook = |event| {
+            let payload = json!({"hook_event_name": event, "session_id": "bench", "cwd": self.root, "tool_name": tool, "tool_input": input});
+            let mut command = self.command(crate::REDRAFT);
+            command.args(["hook", "claude-code"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+            time(|| {
+                let mut child = command.spawn().unwrap();
+                child.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
+                let output = child.wait_with_output().unwrap();
+                assert!(output.status.success() && !String::from_utf8_lossy(&output.stdout).contains("deny"));
+            })
+        };
+        let before = hook("PreToolUse");
+        work();
+        before + hook("PostToolUse")
     }
 
     pub fn durable_write(&self, file: usize, number: usize) -> f64 {

@@ -1,10 +1,12 @@
 //! The `redraft` command.
 
 mod arguments;
+mod attention;
 mod commands;
 mod conflicts;
 mod context;
 mod hints;
+mod hooks;
 mod input;
 mod output;
 mod picker;

@@ -55,7 +55,7 @@ fn ordinary_use_is_healthy_and_looking_leaves_no_trace() {
     repo.workspace().session("empty").unwrap().start().unwrap();
     repo.git(&["update-ref", "refs/shadow/fetched", "refs/shadow/s"]);
     repo.git(&["gc", "-q", "--prune=now"]);
-    let healthy = serde_json::json!({"ok": true, "session_count": 4, "step_count": 9, "findings": []});
+    let healthy = serde_json::json!({"ok": true, "session_count": 4, "step_count": 9, "findings": [], "hooks": []});
     assert_eq!(repo.json(&["doctor"], ""), (0, healthy));
 }
 

@@ -162,7 +162,7 @@ fn damage_keeps_all_private_data() {
     for damaged in ["sessions", "steps", "requests", "observing"] {
         let repo = two_sessions();
         repo.session().with_request_id("2").write("b.txt", "b\n").unwrap();
-        observe::begin(&repo.session(), "call", &observe::Scope::Files(Vec::new()), "").unwrap();
+        observe::begin(&repo.session(), "call", &observe::Scope::Files(Vec::new()), Default::default()).unwrap();
         for name in names(&repo, &format!("redraft/{damaged}")) {
             repo.put(&format!(".git/redraft/{damaged}/{name}"), "{");
         }

@@ -15,8 +15,13 @@ fn worked_in() -> Repo {
     unstable::comment(&repo.session(), "a.txt", 2, "Why?").unwrap();
     repo.put("untracked", "mine");
     // A command that was never seen to end.
-    unstable::observe::begin(&repo.workspace().session("hooked").unwrap(), "call", &unstable::observe::Scope::Tree, "")
-        .unwrap();
+    unstable::observe::begin(
+        &repo.workspace().session("hooked").unwrap(),
+        "call",
+        &unstable::observe::Scope::Tree,
+        Default::default(),
+    )
+    .unwrap();
     repo
 }
 
@@ -91,14 +96,6 @@ fn a_dry_run_does_not_take_an_edit_under_way_for_someone_elses() {
     for changed in begun_during(&worked_in(), edit, undo) {
         assert_eq!(changed.unwrap(), 1);
     }
-}
-
-#[test]
-fn a_dry_run_says_that_an_interrupted_command_would_come_first() {
-    let repo = worked_in();
-    let session = repo.workspace().session("hooked").unwrap();
-    let warnings = session.with_dry_run().rollback(0, Restore::new()).unwrap().warnings;
-    assert!(warnings.iter().any(|warning| warning.contains("interrupted command")), "{warnings:?}");
 }
 
 #[test]

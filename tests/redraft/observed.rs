@@ -49,7 +49,8 @@ fn undo_brings_back_all_that_a_command_destroyed() {
         let (last, found) = steps.split_last().unwrap();
         assert!(last.own && last.observed && !found.is_empty() && found.iter().all(|step| !step.own));
         assert!(!repo.git_holds("only copy"));
-        assert!(observed.outcome.warnings.is_empty() && !repo.git_holds(&token()) && !repo.git_holds("rm -rf"));
+        assert!(matches!(&observed.outcome.warnings[..], [only] if only.contains("uncommitted lines from")));
+        assert!(!repo.git_holds(&token()) && !repo.git_holds("rm -rf"));
         undo(&repo);
         assert_eq!(repo.files(), before);
         repo.session().redo(Undo::new()).unwrap();
@@ -171,11 +172,14 @@ fn a_call_that_names_its_files_covers_ignored_ones_and_no_others() {
     repo.put("x.local", "old");
     let (session, before) = (repo.session(), repo.files());
     let scope = Scope::Files(vec!["x.local".into(), repo.path("new/deep/file")]);
-    observe::begin(&session, "1", &scope, "").unwrap();
+    observe::begin(&session, "1", &scope, Default::default()).unwrap();
     ["x.local", "new/deep/file", "unnamed"].iter().for_each(|path| repo.put(path, "new"));
-    observe::begin(&session, "1", &scope, "").unwrap();
-    assert_eq!(paths(&observe::finish(&session, "1", &scope).unwrap()), ["new/deep/file", "x.local"]);
-    assert_eq!(observe::finish(&session, "1", &scope).unwrap().outcome.step, None);
+    observe::begin(&session, "1", &scope, Default::default()).unwrap();
+    assert_eq!(
+        paths(&observe::finish(&session, "1", &scope, &Default::default()).unwrap()),
+        ["new/deep/file", "x.local"]
+    );
+    assert_eq!(observe::finish(&session, "1", &scope, &Default::default()).unwrap().outcome.step, None);
     undo(&repo);
     fs::remove_file(repo.path("unnamed")).unwrap();
     assert_eq!((repo.files(), repo.path(".git/redraft/scans").exists()), (before, false));
@@ -204,7 +208,11 @@ fn a_signal_reaches_the_command_and_even_a_kill_leaves_no_gap() {
         repo.command("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap();
         assert_eq!(child.wait().unwrap().code(), status);
         drop(input);
-        assert_eq!(repo.json(&["undo"], "").0, 0);
+        if status.is_none() {
+            assert_eq!(repo.json(&["undo"], "").1["error"]["code"], "nothing_to_undo", "nobody saw who deleted it");
+            assert_eq!(repo.json(&["adopt", "a.txt"], "").0, 0);
+        }
+        assert_eq!(repo.json(&["revert", "1"], "").0, 0);
         assert_eq!(repo.text("a.txt"), TEN_LINES);
     }
 }
@@ -233,15 +241,27 @@ fn a_secret_that_a_command_copies_or_moves_stays_out_of_git() {
 }
 
 #[test]
-fn a_squash_stops_once_to_show_what_an_interrupted_command_left() {
+fn what_an_interrupted_command_left_is_unsure_until_it_is_adopted_or_disowned() {
     let repo = Repo::new();
     let session = repo.session();
-    observe::begin(&session, "1", &Scope::Tree, "").unwrap();
-    repo.put("later", "anyone's");
+    repo.change("a.txt", "two", "mine");
+    repo.put("notes", "only copy\n");
+    observe::begin(&session, "1", &Scope::Tree, Default::default()).unwrap();
+    repo.change("a.txt", "nine", "anyone's");
+    ["later", "mine"].iter().for_each(|path| repo.put(path, "new and untracked"));
+    fs::remove_file(repo.path("notes")).unwrap();
     assert_eq!(session.status().unwrap().unfinished_count, 1);
-    let error = session.squash(Squash::new()).unwrap_err();
-    assert_eq!((error.code(), error.message().ends_with("step 1: later")), (Code::Conflict, true), "{error}");
-    assert!(session.squash(Squash::new()).unwrap().commit.is_some());
+    let landed = session.squash(Squash::new()).unwrap();
+    assert_eq!((landed.commit, landed.unsure), (None, ["a.txt", "later", "mine", "notes"].map(String::from).into()));
+    assert!(!repo.git_holds("new and untracked"));
+
+    session.disown(redraft::Part::new().path("mine")).unwrap();
+    session.adopt(redraft::Part::new()).unwrap();
+    assert!(session.status().unwrap().unsure.is_empty());
+    session.revert(landed.unsure_steps[0].step, redraft::Restore::new().path("notes")).unwrap();
+    session.squash(Squash::new()).unwrap();
+    assert_eq!(repo.git(&["show", "main:a.txt"]), TEN_LINES.replace("nine", "anyone's"));
+    assert_eq!((repo.status(), repo.text("notes")), (" M a.txt\n?? mine\n?? notes\n".into(), "only copy\n".into()));
 }
 
 #[test]
@@ -251,10 +271,10 @@ fn a_call_that_runs_redraft_itself_is_covered_to_its_end() {
         let session = repo.session();
         repo.put("untracked", "only copy");
         session.create("b", "").unwrap();
-        observe::begin(&session, "1", &Scope::Tree, "").unwrap();
+        observe::begin(&session, "1", &Scope::Tree, Default::default()).unwrap();
         assert_eq!(repo.json(&["--session", "s", command], "").0, 0);
         fs::remove_file(repo.path("untracked")).unwrap();
-        assert_eq!(paths(&observe::finish(&session, "1", &Scope::Tree).unwrap()), ["untracked"]);
+        assert_eq!(paths(&observe::finish(&session, "1", &Scope::Tree, &Default::default()).unwrap()), ["untracked"]);
         undo(&repo);
         assert_eq!(repo.text("untracked"), "only copy");
     }
@@ -264,20 +284,23 @@ fn a_call_that_runs_redraft_itself_is_covered_to_its_end() {
 fn an_interrupted_call_takes_in_a_persons_changes_only_once() {
     let repo = Repo::new();
     let session = repo.session();
-    observe::begin(&session, "1", &Scope::Tree, "").unwrap();
+    observe::begin(&session, "1", &Scope::Tree, Default::default()).unwrap();
     repo.put("by the call", "");
-    undo(&repo);
+    assert_eq!(code(session.undo(Undo::new())), Code::NothingToUndo);
     repo.put("person's", "");
     assert_eq!(code(session.undo(Undo::new())), Code::NothingToUndo);
-    assert!(observe::finish_all(&session).unwrap().is_empty());
-    assert_eq!((repo.status().as_str(), observe::is_begun(&session, "1").unwrap()), ("?? person's\n", false));
+    assert!(observe::finish_all(&session, true).unwrap().is_empty());
+    assert_eq!(
+        (session.status().unwrap().unsure, observe::is_begun(&session, "1").unwrap()),
+        (vec!["by the call".into()], false)
+    );
 }
 
 #[test]
-fn a_secret_moved_out_of_an_ignored_path_is_marked_without_a_step() {
+fn a_secret_moved_out_of_an_ignored_path_is_marked_and_in_no_step() {
     let repo = Repo::with(&[(".gitignore", "*.local\n")]);
     repo.put(".env", "S=hunter2\n");
     repo.session().with_approval().rename(".env", "x.local").unwrap();
-    assert_eq!(sh(&repo, "mv x.local moved").outcome.step, None);
+    assert_eq!(paths(&sh(&repo, "mv x.local moved")), ["x.local"]);
     assert_eq!(code(repo.session().read("moved")), Code::ApprovalRequired);
 }

@@ -75,14 +75,17 @@ fn a_file_that_is_moved_and_edited_at_once_lands_without_a_persons_lines() {
 }
 
 #[test]
-fn a_popped_stash_is_named_so_that_it_can_be_had_again() {
-    let repo = Repo::new();
-    repo.change("a.txt", "two", "mine");
-    repo.git(&["stash", "-q"]);
-    let warnings = sh(&repo, "git stash pop -q").outcome.warnings;
-    undo(&repo);
-    repo.git(&warnings[0].split('`').nth(1).unwrap().split(' ').skip(1).collect::<Vec<_>>());
-    assert!(repo.text("a.txt").contains("mine"));
+fn someones_stash_stays_theirs_and_the_sessions_own_stays_its_own() {
+    for script in ["git stash pop -q", "git stash apply -q"] {
+        let repo = Repo::new();
+        repo.change("a.txt", "two", "mine");
+        repo.put("notes", "mine");
+        repo.git(&["stash", "-qu"]);
+        sh(&repo, &format!("{script}; echo own > b"));
+        ["git stash -qu", "git stash pop -q"].iter().for_each(|script| _ = sh(&repo, script));
+        assert_eq!(squash(&repo).changes.len(), 1, "{script}");
+        assert_eq!(repo.status(), " M a.txt\n?? notes\n");
+    }
 }
 
 #[test]
@@ -106,9 +109,10 @@ fn undo_keeps_an_unsaved_file_that_was_moved_and_then_written() {
     }
     std::thread::sleep(std::time::Duration::from_millis(20));
     let warnings = sh(&repo, "sleep 0.05; mv x.db kept; echo more >> kept; echo new > made").outcome.warnings;
-    assert!(warnings[0].contains("no copy was saved, so undo leaves alone kept,"), "{warnings:?}");
+    assert!(warnings[0].contains("undo leaves alone kept,"), "{warnings:?}");
     undo(&repo);
     assert_eq!((repo.status().as_str(), repo.text("kept").as_str()), ("?? kept\n", "only copy\nmore\n"));
+    assert_eq!(repo.text("x.db"), "only copy\n");
 }
 
 #[test]

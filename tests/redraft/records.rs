@@ -82,13 +82,22 @@ fn the_times_of_redrafts_own_files_decide_nothing() {
         };
         repo.put("only.db", "the only copy");
         repo.session().with_request_id("1").create("a", "").unwrap();
-        observe::begin(&repo.session(), "call", &observe::Scope::Tree, "mv").unwrap();
+        observe::begin(
+            &repo.session(),
+            "call",
+            &observe::Scope::Tree,
+            observe::Beginning { description: "mv", ..Default::default() },
+        )
+        .unwrap();
         touch_all();
         std::thread::sleep(std::time::Duration::from_millis(20));
         fs::rename(repo.path("only.db"), repo.path("moved")).unwrap();
         repo.put("made", "by the command");
-        let changes = observe::finish(&repo.session(), "call", &observe::Scope::Tree).unwrap().outcome.changes;
-        assert_eq!(changes.iter().map(|change| &change.path).collect::<Vec<_>>(), ["made"], "{time}");
+        let changes = observe::finish(&repo.session(), "call", &observe::Scope::Tree, &Default::default())
+            .unwrap()
+            .outcome
+            .changes;
+        assert_eq!(changes.iter().map(|change| &change.path).collect::<Vec<_>>(), ["made", "only.db"], "{time}");
         touch_all();
         repo.workspace().gc(Gc::new()).unwrap();
         assert!(repo.session().has_made("1").unwrap());

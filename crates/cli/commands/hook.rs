@@ -1,6 +1,6 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use redraft::{Code, Error, Result};
-use redraft_agent::hooks::{self, Harness};
+use redraft_agent::hooks::{self, Harness, Reach};
 
 use crate::{context::Context, input};
 
@@ -17,6 +17,9 @@ pub struct Hook {
     /// The harness that sends the event
     #[arg(value_parser = harness_parser())]
     harness: Harness,
+    /// Do nothing in a folder without Git
+    #[arg(long)]
+    git_only: bool,
 }
 
 pub fn harness_parser() -> impl TypedValueParser<Value = Harness> {
@@ -31,7 +34,11 @@ impl Hook {
         }
         let blocked = |_: &Error| context.output.exit_with(hooks::BLOCK);
         let root = context.global.root.as_deref().map(|root| context.path(root)).transpose().inspect_err(blocked)?;
-        match hooks::answer(self.harness, input::read(PAYLOAD_BYTES).inspect_err(blocked)?, root.as_deref()) {
+        match hooks::answer(
+            self.harness,
+            input::read(PAYLOAD_BYTES).inspect_err(blocked)?,
+            Reach { root: root.as_deref(), needs_git: self.git_only },
+        ) {
             Ok(reply) => reply.map_or(Ok(()), |reply| context.output.raw(format!("{reply}\n").as_bytes())),
             Err((error, status)) => {
                 context.output.exit_with(status);

@@ -1,7 +1,8 @@
-use std::env;
-
 use redraft::Result;
-use redraft_agent::hooks::{Harness, setup::Plan};
+use redraft_agent::hooks::{
+    Harness,
+    setup::{Audience, Plan},
+};
 use serde_json::json;
 
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
     render::{FAINT, PLAIN, dry_run_json},
 };
 
-/// Add Redraft's hooks to a harness's config in this project
+/// Add Redraft's hooks to a harness's config
 ///
 /// The harness's own edit and shell tools then get the policy, history and undo. The rest of the file stays as it is.
 #[derive(clap::Args)]
@@ -19,6 +20,12 @@ pub struct Setup {
     /// The harness to set up
     #[arg(value_parser = super::hook::harness_parser())]
     harness: Harness,
+    /// Only for this clone, in a file that Git ignores
+    #[arg(long, conflicts_with = "user")]
+    local: bool,
+    /// For you, in every Git repository and its subfolders
+    #[arg(long)]
+    user: bool,
     /// Take the hooks out again
     #[arg(long)]
     remove: bool,
@@ -26,17 +33,26 @@ pub struct Setup {
 
 impl Setup {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
-        let (plan, dry_run) =
-            (Plan::new(self.harness, context.workspace()?.root(), self.remove)?, context.global.dry_run);
+        let audience = if self.user {
+            Audience::User
+        } else if self.local {
+            Audience::Local
+        } else {
+            Audience::Project
+        };
+        let (workspace, dry_run) = (context.workspace()?, context.global.dry_run);
+        let plan = Plan::new(self.harness, &workspace, audience, self.remove)?;
         if !dry_run {
             plan.apply()?;
         }
-        let file = self.harness.config_file();
+        let file = self.harness.config_for(audience).display().to_string();
+        let place =
+            if self.user { String::new() } else { crate::hooks::place_to_start(context, self.harness, &workspace) };
         let mut result = json!({"harness": self.harness.name(), "path": file, "changed": plan.changes()});
         if dry_run {
             result["content"] = json!(plan.after);
         }
-        if !self.remove && !is_on_path() {
+        if !self.remove && !crate::hooks::is_on_path() {
             let warning = "redraft is not on PATH, so the hooks cannot run until it is";
             result["warnings"] = json!([warning]);
             if !context.output.is_json() {
@@ -60,15 +76,13 @@ impl Setup {
                         .iter()
                         .flat_map(|text| text.lines())
                         .for_each(|line| _ = page.line(FAINT, format_args!("{line}")));
-                } else if plan.changes() && !self.remove {
-                    page.line(PLAIN, format_args!("{}", self.harness.next_step()));
+                } else if !self.remove && !dry_run {
+                    page.line(
+                        PLAIN,
+                        format_args!("Start {} anew{place}{}.", self.harness.title(), self.harness.trust()),
+                    );
                 }
             },
         )
     }
-}
-
-fn is_on_path() -> bool {
-    let program = format!("redraft{}", env::consts::EXE_SUFFIX);
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&program).is_file())
 }

@@ -11,6 +11,7 @@ use redraft::{
 
 use crate::{
     arguments::{AllSessions, PartFlags, Resolve, Retry},
+    attention,
     context::Context,
     picker,
     render::{FAINT, NUMBER, PLAIN, Page, count, dry_run_json},
@@ -127,7 +128,13 @@ fn describe(page: &mut Page, landed: &Landed) {
     if !landed.private_left_out.is_empty() {
         page.line(FAINT, "  If one holds nothing private, commit it by hand, or list it under paths.not_secret.");
     }
-    if landed.commit.is_some() && landed.state == SessionState::Open {
+    attention::describe(
+        page,
+        [&landed.unsure_steps, &landed.overwritten_steps],
+        &landed.other_sessions,
+        landed.state == SessionState::Open,
+    );
+    if landed.commit.is_some() && landed.state != SessionState::Squashed {
         page.line(FAINT, "The session stays open; `redraft status` shows what is left.");
     }
     if let Some(patch) = &landed.patch {

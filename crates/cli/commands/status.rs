@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use crate::{
     arguments::AllSessions,
+    attention,
     context::Context,
+    hooks::Hooks,
     render::{FAINT, PLAIN, Page, STRONG, count, with, word},
 };
 
@@ -24,9 +26,10 @@ impl Status {
         let status = self.all.apply(context.session_to_read()?.0).status()?;
         // Damage that prevents measuring must not hide the session.
         let bytes = unstable::disk_bytes(&context.workspace()?).ok();
+        let hooks = Hooks::find(context, &context.workspace()?);
         let json = || {
             let name = status.info.as_ref().map(|info| &info.name);
-            let summary = json!({"session_names": status.session_names, "changes": status.changes, "entangled": status.entangled, "refusal_count": status.refusal_count, "unfinished_count": status.unfinished_count, "disk_bytes": bytes});
+            let summary = json!({"session_names": status.session_names, "changes": status.changes, "entangled": status.entangled, "unsure": status.unsure, "unsure_steps": status.unsure_steps, "overwritten": status.overwritten, "overwritten_steps": status.overwritten_steps, "other_sessions": status.other_sessions, "hooks": hooks.installed, "refusal_count": status.refusal_count, "unfinished_count": status.unfinished_count, "disk_bytes": bytes});
             with(
                 with(json!({"session": name}), status.info.as_ref().map_or_else(not_started, |info| json!(info))),
                 summary,
@@ -34,6 +37,7 @@ impl Status {
         };
         context.output.result(json, |page| {
             describe(page, &status, context.global.session.as_deref());
+            hooks.describe(page);
             super::gc::describe_space(page, bytes);
         })
     }
@@ -77,6 +81,8 @@ fn describe(page: &mut Page, status: &redraft::report::Status, asked_for: Option
             format_args!("Someone has since altered the session's lines in {}.", printable(path.as_bytes())),
         );
     }
+    let is_open = info.state == redraft::report::SessionState::Open;
+    attention::describe(page, [&status.unsure_steps, &status.overwritten_steps], &status.other_sessions, is_open);
     if status.refusal_count > 0 {
         page.line(
             FAINT,

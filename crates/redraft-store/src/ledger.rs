@@ -18,6 +18,8 @@ pub struct Ledger {
     next_session: u64,
     /// By the name of a linked work tree; the main one's is empty.
     trees: BTreeMap<String, TreeLedger>,
+    /// Each open session's work tree, once an update has listed them.
+    pub(crate) open: Option<BTreeMap<String, TreeId>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +53,8 @@ pub(crate) struct Entries {
     /// A session's id, and its new steps.
     pub steps: Option<(String, Vec<Step>)>,
     pub reshapes: bool,
+    /// The sessions whose records change, each with its work tree if it is to be open.
+    pub sessions: Vec<(String, Option<TreeId>)>,
     /// If set, the work trees that still exist. The others are forgotten.
     pub trees: Option<Vec<TreeId>>,
 }
@@ -82,6 +86,10 @@ impl Ledger {
         if entries.reshapes {
             self.reshaped = self.sequence;
         }
+        for (name, tree) in entries.sessions.drain(..) {
+            let open = self.open.get_or_insert_default();
+            _ = if let Some(tree) = tree { open.insert(name, tree) } else { open.remove(&name) };
+        }
         if let Some(trees) = &entries.trees {
             self.trees.retain(|name, _| trees.iter().any(|tree| key(tree) == name));
         }
@@ -106,6 +114,23 @@ impl Store {
     /// The ledger as the last update left it.
     pub fn ledger(&self) -> Result<Ledger> {
         Ok(self.journal()?.ledger)
+    }
+
+    /// The names of this work tree's open sessions.
+    pub fn open_sessions(&self) -> Result<Vec<String>> {
+        let open = self.ledger()?.open.map_or_else(|| self.find_open_sessions(), Ok)?;
+        Ok(open.into_iter().filter(|(_, tree)| *tree == self.layout().tree_id()).map(|(name, _)| name).collect())
+    }
+
+    /// Reads every record. One that is damaged counts as closed.
+    pub(crate) fn find_open_sessions(&self) -> Result<BTreeMap<String, TreeId>> {
+        let open = |file: String| {
+            let name = file.strip_suffix(".json")?;
+            let record =
+                self.session(name).ok().flatten().filter(|record| record.state == crate::SessionState::Open)?;
+            Some((name.into(), record.tree))
+        };
+        Ok(self.list_state("sessions")?.into_iter().filter_map(open).collect())
     }
 
     /// Format 1 kept these facts in files of their own.

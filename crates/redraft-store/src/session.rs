@@ -159,6 +159,8 @@ impl Update {
     /// Stores a session's record under `name`, or removes the one that is there.
     pub fn put_session(&mut self, name: &str, record: Option<&SessionRecord>) -> Result<()> {
         self.entries.reshapes = true;
+        let open_in = record.filter(|record| record.state == SessionState::Open).map(|record| record.tree.clone());
+        self.entries.sessions.push((name.into(), open_in));
         self.put_file(session_file(name), record.map(to_json).transpose()?);
         Ok(())
     }

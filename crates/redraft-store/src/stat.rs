@@ -7,6 +7,11 @@ use serde::{Deserialize, Serialize};
 pub struct Stat(pub(crate) u64, pub(crate) i64, pub(crate) i64, pub(crate) u64);
 
 impl Stat {
+    /// When it was last written or renamed, in nanoseconds since 1970.
+    pub fn changed(self) -> i64 {
+        self.2
+    }
+
     /// Whether the file may have been written or renamed at `time` or later, in seconds since 1970.
     pub fn is_touched_since(self, time: i64) -> bool {
         // A file system's clock is coarser than the system's. Some systems do not say when a file was renamed.

@@ -123,9 +123,18 @@ pub struct Step {
     /// Whether something else made the change, and Redraft only saw it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub observed: bool,
-    /// Whether its command was not seen to end, so that it holds all that anyone changed until it was recorded.
+    /// Whether its command was not seen to end, so that it holds all that anyone changed. Only format 1 set this.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub interrupted: bool,
+    /// For an outside step: whether a command of the session's may as well have made it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsure: bool,
+    /// The stash entry that its command made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stashed: Option<Oid>,
+    /// Whether an agent took work back with it, through its tools, and not a person.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_agent: bool,
     /// What the policy would have refused of it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Flag>,

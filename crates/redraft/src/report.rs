@@ -17,8 +17,8 @@
 
 pub use crate::{
     base::report::{
-        Change, ChangeKind, Contents, Diff, FileDiff, Flag, Landed, Merge, Outcome, Privacy, SessionInfo, SessionState,
-        Status, Step, StepKind, Turn, Verification,
+        Change, ChangeKind, Contents, Diff, FileDiff, Flag, Landed, Mention, Merge, Outcome, Privacy, SessionInfo,
+        SessionState, Status, Step, StepKind, Turn, Verification,
     },
     ops::{
         gc::Collected,

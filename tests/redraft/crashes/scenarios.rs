@@ -160,7 +160,15 @@ pub fn squash_with_a_request_id() -> Scenario {
 }
 
 pub fn tool_edit_during_a_command() -> Scenario {
-    let begin = |workspace: &Workspace| observe::begin(&workspace.session("a")?, "call", &observe::Scope::Tree, "make");
+    let begin = |workspace: &Workspace| {
+        observe::begin(
+            &workspace.session("a")?,
+            "call",
+            &observe::Scope::Tree,
+            observe::Beginning { description: "make", ..Default::default() },
+        )
+        .map(drop)
+    };
     let act = |workspace: &Workspace| for_tools(&workspace.session("b")?).replace("a.txt", "two", "2").map(drop);
     let repo = Repo::new();
     repo.workspace().session("b").unwrap().create("b", "").unwrap();

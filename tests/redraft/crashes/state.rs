@@ -29,7 +29,6 @@ pub fn recover_and_read(home: &Path, root: &Path) -> Result<State> {
     let git = store.git()?;
     if let Some(tip) = git.read_ref("refs/heads/main")? {
         state.insert("branch".into(), tree(&git, tip)?);
-        state.insert("commits".into(), git.commits_since(Some(tip), None, 0)?.len().to_string());
     }
     for name in ["refs/notes/ai", "refs/notes/redraft"] {
         let notes = git.read_ref(name)?.map(|tip| git.notes_since(None, tip)).transpose()?;
@@ -53,7 +52,13 @@ pub fn recover_and_read(home: &Path, root: &Path) -> Result<State> {
         let (record, tip) = (store.session(&name)?, git.read_ref(&shadow_ref(&name))?);
         state.insert(
             format!("session {name}"),
-            format!("{:?}", record.as_ref().map(|record| (record.state, record.landings.len()))),
+            format!(
+                "{:?}",
+                record.as_ref().map(|record| (
+                    record.state,
+                    record.landings.iter().map(|it| it.commits.len()).collect::<Vec<_>>()
+                ))
+            ),
         );
         let Some(record) = record else { continue };
         for step in locked.history(&record, tip)? {

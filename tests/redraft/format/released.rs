@@ -96,7 +96,12 @@ fn a_crashed_step_and_a_pending_command_are_finished_and_all_is_undone(format: u
     let hooked = &sessions.iter().find(|info| info.name.starts_with("claude")).unwrap().name;
     let turn = repo.workspace().session(hooked).unwrap().log().unwrap().pop().unwrap().turn.unwrap();
     assert_eq!(prompt_of(&repo.workspace(), &turn).as_deref(), Some("Tidy up"));
-    shell(&repo, &format!("redraft --session {hooked} undo --turn; test ! -e pending.txt; test -e meanwhile.txt"));
+    shell(
+        &repo,
+        &format!(
+            "export REDRAFT_SESSION={hooked}; redraft adopt pending.txt; redraft rollback 0; test ! -e pending.txt; test -e meanwhile.txt"
+        ),
+    );
     shell(&repo, "REDRAFT_WORKSPACE_POLICY=none redraft --session s rollback 0; rmdir nested");
 
     put_start(&expected);

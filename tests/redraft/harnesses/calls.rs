@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{Agent, HARNESSES, run};
+use super::{Agent, HARNESSES, run, told};
 use crate::support::{Repo, TEN_LINES, token};
 
 #[test]
@@ -16,7 +16,7 @@ fn undoing_a_turn_takes_back_its_edits_and_commands_and_no_more() {
         agent.prompt("go on");
         agent.write("a.txt", "rewritten");
         agent.prompt("go on");
-        assert_eq!(agent.shell("rm notes kept; echo x > made"), Value::Null);
+        assert!(told(&agent.shell("rm notes kept; echo x > made")).contains("uncommitted lines from notes;"));
         agent.stop();
         run(&repo, &["undo", "--turn"]);
         assert_eq!(repo.files(), before, "{harness}");
@@ -26,11 +26,13 @@ fn undoing_a_turn_takes_back_its_edits_and_commands_and_no_more() {
 }
 
 #[test]
-fn each_harness_session_has_its_own_and_undo_picks_the_last_writer() {
+fn each_conversation_at_work_has_its_own_session_and_undo_picks_the_last_writer() {
     let repo = Repo::new();
     let ids = ["x".repeat(200), "x".repeat(199) + "y", "../\0 ~^:é.lock".into()];
     for (index, id) in ids.into_iter().enumerate() {
-        Agent { id, ..Agent::new(&repo, "codex") }.write(&format!("f{index}"), "text");
+        let agent = Agent { id, ..Agent::new(&repo, "codex") };
+        agent.prompt("go");
+        agent.write(&format!("f{index}"), "text");
     }
     let refs = repo.git(&["for-each-ref", "--format=%(objecttype) %(refname)", "refs/shadow"]);
     assert_eq!(refs.lines().filter(|line| line.starts_with("commit ") && line.len() < 48).count(), 3, "{refs}");
@@ -51,13 +53,13 @@ fn the_policy_denies_before_the_tool_runs() {
         }
         for call in [agent.write_call(".env", "A=1"), agent.write_call("key", &token())] {
             let (decision, reason) = agent.decision(&call);
-            assert_eq!(decision, if harness == "claude-code" { "ask" } else { "deny" });
+            assert_eq!(decision, if harness != "codex" { "ask" } else { "deny" });
             assert!(!reason.contains(&token()));
         }
         let plan = agent.write_call(repo.home.path().join(".claude/plans/a.md").to_str().unwrap(), "x");
         assert_eq!(agent.before(&plan).to_string().contains("deny"), harness != "claude-code");
         repo.put("redraft.toml", "not toml");
-        assert_eq!(agent.decision(&agent.shell_call("true")).0, "deny");
+        assert_eq!(agent.decision(&agent.shell_call("make")).0, "deny");
     }
 }
 
@@ -81,7 +83,7 @@ fn only_a_call_that_the_user_was_asked_about_counts_as_approved() {
 
     repo.put("ci.big", "x".repeat(101));
     assert_eq!(agent.decision(&agent.write_call("ci.big", "x")).0, "deny");
-    assert!(agent.shell("true")["systemMessage"].as_str().unwrap().contains("ci.big"));
+    assert!(agent.shell("touch c")["systemMessage"].as_str().unwrap().contains("ci.big"));
 }
 
 #[test]
@@ -115,7 +117,8 @@ fn hooks_that_run_at_once_twice_or_alone_lose_nothing() {
         ["p", "q", "r"].iter().for_each(|path| repo.put(path, "x"));
         all_twice(&|call| agent.after(call));
         agent.before(&agent.shell_call("interrupted"));
-        repo.put("a.txt", "damaged");
+        repo.put("a.txt", "anyone's");
+        let start = repo.files().into_iter().filter(|it| start.contains_key(&it.0)).collect();
         let reply = agent.send(agent.pick("Stop", "AfterAgent"), &json!({}));
         assert!(reply["systemMessage"].as_str().unwrap().contains("not seen to end"));
         assert_eq!(repo.workspace().sessions().unwrap()[0].step_count, 4);
@@ -209,17 +212,6 @@ fn an_edit_that_was_turned_down_does_not_claim_what_a_person_then_writes() {
             assert_eq!(repo.workspace().current_session().log().unwrap_or_default().len(), steps, "{harness}");
         }
     }
-}
-
-#[test]
-fn a_command_that_never_ended_is_named_at_the_next_prompt_and_at_the_squash() {
-    let repo = Repo::new();
-    let agent = Agent::new(&repo, "claude-code");
-    agent.before(&agent.shell_call("turned down"));
-    repo.put("notes", "mine");
-    let reply = agent.send("UserPromptSubmit", &json!({"prompt": "go on"}));
-    assert!(reply["systemMessage"].as_str().unwrap().contains("step 1: notes"), "{reply}");
-    assert!(run(&repo, &["squash"])["warnings"][0].as_str().unwrap().starts_with("notes may hold a person's"));
 }
 
 #[test]

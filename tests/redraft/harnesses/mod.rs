@@ -1,6 +1,9 @@
 //! The hooks, called through the binary as each harness calls them.
 
 mod calls;
+mod conversations;
+mod evidence;
+mod guards;
 mod setup;
 
 use std::process::Output;
@@ -123,4 +126,16 @@ fn run(repo: &Repo, args: &[&str]) -> Value {
     let (status, result) = repo.json(args, "");
     assert_eq!(status, 0, "{result}");
     result
+}
+
+/// What a reply tells the agent.
+fn told(reply: &Value) -> &str {
+    reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default()
+}
+
+/// The lines that the session would land.
+fn own_lines(repo: &Repo) -> String {
+    let patch = run(repo, &["diff"])["patch"].clone();
+    let is_change = |line: &&str| line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---");
+    patch.as_str().unwrap().lines().filter(is_change).collect::<Vec<_>>().join(" ")
 }

@@ -70,3 +70,31 @@ fn it_stays_open_until_the_turn_has_ended_and_can_still_be_undone() {
     session.undo_turn(redraft::Undo::new()).unwrap();
     assert_eq!([state(&repo), pending(&repo, &[])], ["open", "-twelve +12 -sixteen +16"]);
 }
+
+#[test]
+fn work_that_is_committed_on_a_branch_which_is_then_left_has_landed() {
+    let repo = numbers();
+    sh(
+        &repo,
+        "r 2 two; echo b | redraft create b; git switch -qc side; git add .; git commit -qm Side; git switch -q main",
+    );
+    assert_eq!(state(&repo), "squashed");
+    sh(&repo, "r 9 nine; redraft squash; redraft gc --keep-days 0; git merge -q side -m Merge");
+    assert_eq!(
+        [2, 9].map(|line| done(&repo, &["why", &format!("a:{line}")])["session"].clone()),
+        ["session-1", "session-2"]
+    );
+}
+
+#[test]
+fn a_squash_that_is_reset_away_can_be_made_again() {
+    for mode in ["--soft", "--mixed"] {
+        let repo = numbers();
+        sh(&repo, "r 2 two; redraft squash; git commit -q --amend -m Reworded");
+        assert_eq!(state(&repo), "squashed");
+        repo.git(&["reset", "-q", mode, "HEAD~"]);
+        assert_eq!([state(&repo), pending(&repo, &[])], ["open", "-2 +two"]);
+        done(&repo, &["squash"]);
+        assert_eq!([landed(&repo, "main"), repo.status()], ["-2 +two", ""]);
+    }
+}

@@ -116,18 +116,34 @@ fn a_persons_lines_do_not_land_through_a_hook() {
 
 #[test]
 fn a_hook_that_mends_and_refuses_is_passed_at_the_second_try() {
-    let repo = beside_a_person("grep -q '^20$' a || exit 0; sed -i '/^20$/d; s/( 2 )/(2)/' a; exit 1");
+    let repo = beside_a_person("grep -q 'f( 2' a || exit 0; sed -i 's/( /(/; s/ )/)/; s/^20$/20;/' a; exit 1");
     assert_eq!(repo.json(&["squash"], "").1["error"]["code"], "hook_failed");
+    assert_eq!(super::pending(&repo, &[]), "-2 +f(2) -20 +20;");
     done(&repo, &["squash"]);
-    assert_eq!(landed(&repo, "main"), "-2 +f(2) -20");
+    assert_eq!(landed(&repo, "main"), "-2 +f(2) -20 +20;");
 }
 
 #[test]
-fn what_a_person_types_while_a_hook_runs_stays_theirs() {
-    let repo = beside_a_person("echo typed >> a; exit 1");
-    assert_eq!(repo.json(&["squash"], "").0, 1);
-    done(&repo, &["squash", "--no-verify"]);
-    assert_eq!(landed(&repo, "main"), "-2 +f( 2 )");
+fn what_a_person_may_have_typed_while_a_hook_ran_lands_only_once_it_is_adopted() {
+    for (edit, lines) in [("$a typed", "+typed"), ("/^12$/d", "-12"), ("s/^12$/# 12/", "-12 +# 12")] {
+        let repo = beside_a_person(&format!("sed -i '{edit}' a; exit 1"));
+        assert_eq!(repo.json(&["squash"], "").0, 1);
+        assert_eq!(done(&repo, &["squash", "--no-verify", "--keep-open"])["unsure"][0], "a");
+        assert_eq!(landed(&repo, "main"), "-2 +f( 2 )");
+        sh(&repo, "redraft adopt a; redraft squash --no-verify");
+        assert_eq!(landed(&repo, "main"), lines);
+    }
+}
+
+#[test]
+fn a_hook_that_outlives_the_squash_keeps_its_index() {
+    let repo =
+        beside_a_person("kill $(cat ../pid); sleep 1; git diff --cached --name-only > ../late; mv ../late ../seen");
+    sh(
+        &repo,
+        "sh -c 'echo $$ > ../pid; exec redraft squash' || true; for try in $(seq 300); do test -e ../seen || sleep 0.1; done",
+    );
+    assert_eq!(repo.text("../seen"), "a\n");
 }
 
 #[test]

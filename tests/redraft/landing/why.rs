@@ -109,3 +109,26 @@ fn a_place_that_is_no_line_is_refused() {
     );
     assert_eq!(repo.json(&["why", "a"], "").0, 2);
 }
+
+#[test]
+fn a_line_is_known_after_a_hook_has_wrapped_it_and_after_a_fixup() {
+    let repo = written();
+    repo.put_program(".git/hooks/pre-commit", "sed -i 's/( 1 )/(\\n    1,\\n)/' a; git add a");
+    sh(
+        &repo,
+        "redraft squash -m Call; redraft gc --keep-days 0; git checkout -q a; r 2 fixed --session t
+        GIT_AUTHOR_DATE=2020-01-01T00:00:00Z redraft squash --session t -m 'fixup! Call'
+        GIT_SEQUENCE_EDITOR=true git rebase -qi --autosquash HEAD~2",
+    );
+    assert_eq!(["agent", "    1,", "fixed"].map(|text| why(&repo, "a", text)[1].clone()), ["s", "s", "t"]);
+}
+
+#[test]
+fn a_commit_of_the_same_second_is_no_rewrite_of_its_parent() {
+    let repo = numbers();
+    sh(
+        &repo,
+        "export GIT_AUTHOR_DATE=2020-01-01T00:00:00Z; r 4 '4\nreturn'; redraft squash; echo return >> a; git commit -qam Mine",
+    );
+    assert_eq!(["a:5", "a:22"].map(|place| done(&repo, &["why", place])["origin"].clone()), ["own", "outside"]);
+}

@@ -1,7 +1,11 @@
 //! What differs between the harnesses: their names for events and tools, and the replies that they take.
 
+use std::path::PathBuf;
+
 use redraft::{Code, Error, Result};
 use serde_json::{Value, json};
+
+use super::places::{home, variable};
 
 /// A program that runs an agent, and calls hooks around its tools.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,6 +16,8 @@ pub enum Harness {
     Codex,
     /// Gemini CLI.
     Gemini,
+    /// opencode, by way of Redraft's plugin.
+    Opencode,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,109 +26,131 @@ pub(super) enum Event {
     After,
     Prompt,
     Stop,
+    /// The conversation is over.
+    End,
 }
 
 /// How a tool says which files it changes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tool {
     File,
     Patch,
     Shell,
+    /// A shell whose language Redraft does not read.
+    OtherShell,
+    Read,
 }
 
 /// There is no "allow", which would skip the user's own permission prompt.
 pub(super) enum HookReply {
-    Quiet,
     Deny(String),
     Ask(String),
-    TellUser(String),
-    TellBoth(String),
+    /// What the user is to be told, and what the agent is. Either may be empty.
+    Tell(String, String),
+}
+
+impl HookReply {
+    pub const QUIET: Self = Self::Tell(String::new(), String::new());
 }
 
 impl Harness {
-    /// Whether `path` is one of the plans or memories that Claude Code keeps for itself, outside any project.
-    pub(super) fn is_own_note(self, path: &std::path::Path) -> bool {
-        let home = || std::env::home_dir().map(|home| home.join(".claude"));
-        let folder = std::env::var_os("CLAUDE_CONFIG_DIR").map(std::path::PathBuf::from).or_else(home);
-        let Some(rest) = folder.and_then(|folder| path.strip_prefix(folder).ok()) else { return false };
-        let parts: Vec<_> = rest.iter().map(|part| part.to_str().unwrap_or("..")).collect();
-        matches!(self, Self::ClaudeCode)
-            && matches!(parts[..], ["plans", name] | ["projects", _, "memory", name] if name.ends_with(".md"))
-            && !parts.contains(&"..")
-            && !path.is_symlink()
-    }
-
     /// All of them.
-    pub const ALL: [Self; 3] = [Self::ClaudeCode, Self::Codex, Self::Gemini];
+    pub const ALL: [Self; 4] = [Self::ClaudeCode, Self::Codex, Self::Gemini, Self::Opencode];
 
-    fn pick<T>(self, claude_code: T, codex: T, gemini: T) -> T {
+    fn pick<T>(self, claude_code: T, codex: T, gemini: T, opencode: T) -> T {
         match self {
             Self::ClaudeCode => claude_code,
             Self::Codex => codex,
             Self::Gemini => gemini,
+            Self::Opencode => opencode,
         }
     }
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
-        self.pick("claude-code", "codex", "gemini")
+        self.pick("claude-code", "codex", "gemini", "opencode")
     }
 
     /// Its name in a sentence.
     pub fn title(self) -> &'static str {
-        self.pick("Claude Code", "Codex", "Gemini CLI")
+        self.pick("Claude Code", "Codex", "Gemini CLI", "opencode")
     }
 
-    /// Its file of hooks, from the project's directory.
-    pub fn config_file(self) -> &'static str {
-        self.pick(".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json")
+    pub(super) fn project_folder(self) -> &'static str {
+        self.pick(".claude", ".codex", ".gemini", ".opencode")
     }
 
-    /// What the user must do before new hooks run.
-    pub fn next_step(self) -> &'static str {
-        self.pick(
-            "Restart Claude Code here.",
-            "Restart Codex here, and trust the hooks with /hooks.",
-            "Restart Gemini CLI here, and trust the folder if it asks.",
-        )
+    pub(super) fn user_folder(self) -> PathBuf {
+        let usual = || home().join(self.project_folder());
+        match self {
+            Self::ClaudeCode => variable("CLAUDE_CONFIG_DIR").unwrap_or_else(usual),
+            Self::Codex => variable("CODEX_HOME").unwrap_or_else(usual),
+            Self::Gemini => variable("GEMINI_CLI_HOME").map_or_else(usual, |home| home.join(".gemini")),
+            Self::Opencode => variable("XDG_CONFIG_HOME").unwrap_or(home().join(".config")).join("opencode"),
+        }
+    }
+
+    /// Its file of hooks, in either of those folders.
+    pub(super) fn config_file(self) -> &'static str {
+        self.pick("settings.json", "hooks.json", "settings.json", "plugins/redraft.js")
+    }
+
+    /// Whether it finds a project's hooks when it is started in a subfolder.
+    pub fn looks_upward(self) -> bool {
+        self.pick(false, true, false, true)
+    }
+
+    /// What else the user must do before new hooks run.
+    pub fn trust(self) -> &'static str {
+        self.pick("", ", and trust the hooks with /hooks", ", and trust the folder if it asks", "")
     }
 
     /// How its sessions' names begin.
     pub(super) fn prefix(self) -> &'static str {
-        self.pick("claude", "codex", "gemini")
+        self.pick("claude", "codex", "gemini", "opencode")
     }
 
     pub(super) fn project_variable(self) -> Option<&'static str> {
-        self.pick(Some("CLAUDE_PROJECT_DIR"), None, Some("GEMINI_PROJECT_DIR"))
+        self.pick(Some("CLAUDE_PROJECT_DIR"), None, Some("GEMINI_PROJECT_DIR"), None)
     }
 
-    /// Codex runs a call that a hook answers with `ask`, and Gemini CLI documents no such answer.
+    /// Codex runs a call that a hook answers with `ask`, and an opencode plugin can only refuse.
     pub(super) fn can_ask(self) -> bool {
-        self == Self::ClaudeCode
+        self.pick(true, false, true, false)
     }
 
     /// Ten minutes, in its unit. A hook that times out lets its call through unsaved.
     pub(super) fn timeout(self) -> u32 {
-        self.pick(600, 600, 600_000)
+        self.pick(600, 600, 600_000, 0)
     }
 
     pub(super) fn events(self) -> &'static [(&'static str, Event)] {
-        use Event::{After, Before, Prompt, Stop};
+        use Event::{After, Before, End, Prompt, Stop};
+        const USUAL: [(&str, Event); 6] = [
+            ("PreToolUse", Before),
+            ("PostToolUse", After),
+            ("UserPromptSubmit", Prompt),
+            ("Stop", Stop),
+            ("PostToolUseFailure", After),
+            ("SessionEnd", End),
+        ];
         self.pick::<&[_]>(
+            &USUAL,
+            &[USUAL[0], USUAL[1], USUAL[2], USUAL[3], ("Interrupt", Stop)],
             &[
-                ("PreToolUse", Before),
-                ("PostToolUse", After),
-                ("PostToolUseFailure", After),
-                ("UserPromptSubmit", Prompt),
-                ("Stop", Stop),
+                ("BeforeTool", Before),
+                ("AfterTool", After),
+                ("BeforeAgent", Prompt),
+                ("AfterAgent", Stop),
+                ("SessionEnd", End),
             ],
-            &[("PreToolUse", Before), ("PostToolUse", After), ("UserPromptSubmit", Prompt), ("Stop", Stop)],
-            &[("BeforeTool", Before), ("AfterTool", After), ("BeforeAgent", Prompt), ("AfterAgent", Stop)],
+            &USUAL,
         )
     }
 
     pub(super) fn tools(self) -> &'static [(&'static str, Tool)] {
-        use Tool::{File, Patch, Shell};
+        use Tool::{File, OtherShell, Patch, Read, Shell};
+        const SHELL_OF_SYSTEM: Tool = if cfg!(windows) { OtherShell } else { Shell };
         self.pick::<&[_]>(
             &[
                 ("Write", File),
@@ -130,10 +158,19 @@ impl Harness {
                 ("MultiEdit", File),
                 ("NotebookEdit", File),
                 ("Bash", Shell),
-                ("PowerShell", Shell),
+                ("PowerShell", OtherShell),
+                ("Read", Read),
             ],
-            &[("apply_patch", Patch), ("Bash", Shell)],
-            &[("write_file", File), ("replace", File), ("run_shell_command", Shell)],
+            &[("apply_patch", Patch), ("Bash", SHELL_OF_SYSTEM)],
+            &[("write_file", File), ("replace", File), ("run_shell_command", SHELL_OF_SYSTEM), ("read_file", Read)],
+            &[
+                ("write", File),
+                ("edit", File),
+                ("multiedit", File),
+                ("apply_patch", Patch),
+                ("bash", SHELL_OF_SYSTEM),
+                ("read", Read),
+            ],
         )
     }
 
@@ -148,20 +185,27 @@ impl Harness {
     }
 
     pub(super) fn reply(self, event: &str, verdict: HookReply) -> Option<Value> {
-        let decide = |decision, reason| match self {
+        let decide = |decision, reason: String| match self {
+            Self::Gemini if decision == "ask" => {
+                json!({"decision": decision, "reason": reason, "systemMessage": reason})
+            }
             Self::Gemini => json!({"decision": decision, "reason": reason}),
             _ => json!({"hookSpecificOutput": {
                 "hookEventName": event, "permissionDecision": decision, "permissionDecisionReason": reason,
             }}),
         };
-        Some(match verdict {
-            HookReply::Quiet => return (self == Self::Gemini).then(|| json!({})),
-            HookReply::Deny(reason) => decide("deny", reason),
-            HookReply::Ask(reason) => decide("ask", reason),
-            HookReply::TellUser(text) => json!({"systemMessage": text}),
-            HookReply::TellBoth(text) => {
-                json!({"systemMessage": text, "hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
-            }
-        })
+        let (user, agent) = match verdict {
+            HookReply::Deny(reason) => return Some(decide("deny", reason)),
+            HookReply::Ask(reason) => return Some(decide("ask", reason)),
+            HookReply::Tell(user, agent) => (user, agent),
+        };
+        let mut reply = json!({});
+        if !user.is_empty() {
+            reply["systemMessage"] = user.into();
+        }
+        if !agent.is_empty() {
+            reply["hookSpecificOutput"] = json!({"hookEventName": event, "additionalContext": agent});
+        }
+        (self == Self::Gemini || reply != json!({})).then_some(reply)
     }
 }

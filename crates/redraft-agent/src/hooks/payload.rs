@@ -1,15 +1,27 @@
 //! Reads what a harness sends. Fields that Redraft does not need are skipped, whatever they hold.
 
-use std::{fmt, path::PathBuf};
+use std::{
+    fmt,
+    fs::File,
+    io::{Read, Seek, SeekFrom},
+    path::PathBuf,
+    time::Duration,
+};
 
-use redraft::{Code, Error, Result, unstable::observe};
+use redraft::{
+    Code, Error, Result,
+    unstable::observe::{self, Edit, Named},
+};
 use serde::{
     Deserialize, Deserializer,
     de::{DeserializeOwned, Visitor},
 };
 use serde_json::Value;
 
-use super::harness::{Harness, Tool};
+use super::{
+    harness::{Harness, Tool},
+    shell::Script,
+};
 
 /// A JSON string that need not be Unicode: JavaScript sends half a surrogate pair where it has cut a string.
 #[derive(Debug)]
@@ -46,6 +58,7 @@ struct Common {
     tool_name: Option<String>,
     tool_use_id: Option<Text>,
     turn_id: Option<Text>,
+    prompt_id: Option<Text>,
     prompt: Option<Text>,
 }
 
@@ -56,35 +69,64 @@ struct WithInput<T> {
 
 /// The arguments of all the tools that Redraft knows.
 #[derive(Debug, Deserialize)]
-#[expect(dead_code, reason = "some only tell calls apart, through `Debug`")]
 struct Input {
-    #[serde(alias = "notebook_path")]
+    #[serde(alias = "notebook_path", alias = "filePath")]
     file_path: Option<String>,
-    #[serde(alias = "new_source")]
     content: Option<Text>,
+    new_source: Option<Text>,
+    #[serde(alias = "oldString")]
     old_string: Option<Text>,
+    #[serde(alias = "newString")]
     new_string: Option<Text>,
+    #[serde(default, alias = "replaceAll", alias = "allow_multiple")]
+    replace_all: Value,
     #[serde(default)]
     edits: Vec<Input>,
+    #[serde(alias = "patchText")]
     command: Option<Text>,
+    #[serde(alias = "workdir")]
     dir_path: Option<Text>,
+    #[serde(default, alias = "is_background")]
+    run_in_background: Value,
 }
 
 impl Input {
     fn added(&self) -> String {
-        let own = [&self.content, &self.new_string].into_iter().flatten().map(Text::lossy);
+        let own = [&self.content, &self.new_source, &self.new_string].into_iter().flatten().map(Text::lossy);
         own.chain(self.edits.iter().map(Self::added)).collect::<Vec<_>>().join("\n")
     }
+
+    fn edit(&self) -> Option<Edit> {
+        let pair = |it: &Self| {
+            Some((it.old_string.as_ref()?.lossy(), it.new_string.as_ref()?.lossy(), it.replace_all == true))
+        };
+        let pairs: Vec<_> = [self].into_iter().chain(&self.edits).filter_map(pair).collect();
+        self.content
+            .as_ref()
+            .map(|text| Edit::Write(text.lossy()))
+            .or((!pairs.is_empty()).then_some(Edit::Replace(pairs)))
+    }
+}
+
+/// What a call is going to do.
+pub(super) enum Action {
+    Edits(Vec<Named>),
+    /// Anything may change. An unknown tool has an empty line.
+    Runs {
+        line: String,
+        script: Script,
+        dir: PathBuf,
+    },
+    Reads(PathBuf),
+    /// It goes to Redraft's own server.
+    CallsRedraft,
 }
 
 pub(super) struct ToolCall {
     /// The same before and after the tool.
     pub id: String,
     pub tool: String,
-    /// The files that it names, each with the text that it gains unless it is removed. Without them, any may change.
-    pub files: Option<Vec<(PathBuf, Option<String>)>>,
-    /// A shell tool's command line.
-    pub command: String,
+    pub action: Action,
 }
 
 pub(super) struct Payload<'a> {
@@ -126,8 +168,8 @@ impl<'a> Payload<'a> {
 
     /// What tells this prompt from the last one, and its text.
     pub fn turn(&self) -> (String, String) {
-        let Common { turn_id, prompt, .. } = &self.common;
-        let key = turn_id.as_ref().or(prompt.as_ref()).map_or(&[][..], |text| &text.0);
+        let Common { turn_id, prompt_id, prompt, .. } = &self.common;
+        let key = turn_id.as_ref().or(prompt_id.as_ref()).or(prompt.as_ref()).map_or(&[][..], |text| &text.0);
         (observe::digest(key), prompt.as_ref().map(Text::lossy).unwrap_or_default())
     }
 
@@ -138,21 +180,95 @@ impl<'a> Payload<'a> {
             Some(id) if !id.0.is_empty() => observe::digest(&id.0),
             _ => observe::digest(format!("{tool} {input:?}").as_bytes()),
         };
-        let Some((_, sort)) = harness.tools().iter().find(|known| known.0 == tool) else {
+        let Some(&(_, sort)) = harness.tools().iter().find(|known| known.0 == tool) else {
             let input = read::<WithInput<Value>>(self.input).ok().map(|with| with.tool_input);
-            return Ok(ToolCall { id: id(&input), tool, files: None, command: String::new() });
+            let is_ours = tool.starts_with("redraft_") || tool.starts_with("mcp_") && tool.contains("redraft");
+            let action = if is_ours {
+                Action::CallsRedraft
+            } else {
+                Action::Runs { line: String::new(), script: Script::default(), dir: self.cwd() }
+            };
+            return Ok(ToolCall { id: id(&input), tool, action });
         };
         let input = read::<WithInput<Input>>(self.input)?.tool_input;
-        let command = input.command.as_ref().map(Text::lossy).unwrap_or_default();
-        let (files, command) = match sort {
-            Tool::Shell => (None, command),
-            Tool::Patch => (Some(observe::files_of_patch(&command)?), String::new()),
-            Tool::File => {
-                let path = input.file_path.clone().filter(|path| !path.is_empty());
-                (Some(vec![(path.ok_or_else(|| missing("file_path"))?, Some(input.added()))]), String::new())
-            }
+        let line = input.command.as_ref().map(Text::lossy).unwrap_or_default();
+        let path = || {
+            let path =
+                input.file_path.as_deref().filter(|path| !path.is_empty()).ok_or_else(|| missing("file_path"))?;
+            // Gemini CLI drops the mark with which a prompt names a file.
+            let bare = path.strip_prefix('@').filter(|_| harness == Harness::Gemini && !self.cwd().join(path).exists());
+            Ok::<_, Error>(self.cwd().join(bare.unwrap_or(path)))
         };
-        let files = files.map(|files| files.into_iter().map(|(path, added)| (self.cwd().join(path), added)).collect());
-        Ok(ToolCall { id: id(&input), tool, files, command })
+        let action = match sort {
+            Tool::Shell | Tool::OtherShell => {
+                let mut script = if sort == Tool::Shell { Script::parse(&line) } else { Script::default() };
+                script.leaves_a_job |= input.run_in_background == true && !script.only_reads();
+                Action::Runs {
+                    line,
+                    script,
+                    dir: self.cwd().join(input.dir_path.as_ref().map(Text::lossy).unwrap_or_default()),
+                }
+            }
+            Tool::Patch => Action::Edits(
+                observe::files_of_patch(&line)?
+                    .into_iter()
+                    .map(|it| Named { path: self.cwd().join(&it.path), ..it })
+                    .collect(),
+            ),
+            Tool::File => Action::Edits(vec![Named { path: path()?, added: Some(input.added()), edit: input.edit() }]),
+            Tool::Read => Action::Reads(path()?),
+        };
+        Ok(ToolCall { id: id(&input), tool, action })
+    }
+
+    /// How long the call ran, less any wait for permission.
+    pub fn duration(&self) -> Option<Duration> {
+        #[derive(Deserialize)]
+        struct Timed {
+            duration_ms: f64,
+        }
+        Duration::try_from_secs_f64(read::<Timed>(self.input).ok()?.duration_ms / 1000.0).ok()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        #[derive(Deserialize)]
+        struct Response {
+            error: Option<serde::de::IgnoredAny>,
+        }
+        #[derive(Deserialize)]
+        struct Answered {
+            tool_response: Response,
+        }
+        event_name(self.input).is_ok_and(|name| name.ends_with("Failure"))
+            || read::<Answered>(self.input).is_ok_and(|it| it.tool_response.error.is_some())
+    }
+
+    /// The ids of the latest calls that Claude Code's transcript says were not let through.
+    pub fn rejected_calls(&self) -> Vec<String> {
+        const TAIL_BYTES: i64 = 1 << 20;
+        #[derive(Deserialize)]
+        struct Recorded {
+            transcript_path: PathBuf,
+        }
+        let (path, mut tail) =
+            (read::<Recorded>(self.input).map(|it| it.transcript_path).ok().filter(|it| it.is_file()), Vec::new());
+        if let Some(mut file) = path.and_then(|path| File::open(path).ok()) {
+            // A shorter one is read from its start.
+            let _ = (file.seek(SeekFrom::End(-TAIL_BYTES)), file.read_to_end(&mut tail));
+        }
+        let tail = String::from_utf8_lossy(&tail);
+        let entries = tail
+            .lines()
+            .filter(|line| line.contains("toolDenialKind"))
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let ids = |entry: Value| {
+            let results = entry["message"]["content"].as_array().filter(|_| entry["toolDenialKind"].is_string());
+            results
+                .into_iter()
+                .flatten()
+                .filter_map(|it| Some(observe::digest(it["tool_use_id"].as_str()?.as_bytes())))
+                .collect::<Vec<_>>()
+        };
+        entries.flat_map(ids).collect()
     }
 }

@@ -5,7 +5,10 @@ use std::sync::{Arc, Mutex};
 use blake3::Hash;
 use redraft::{
     Error, Result,
-    unstable::{self, Subject},
+    unstable::{
+        self, Subject, conversations,
+        observe::{self, Comments},
+    },
 };
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
@@ -17,6 +20,7 @@ use crate::{ApprovalRequest, Decision, call::failure_text, hints::for_model};
 pub struct Call {
     pub tool: String,
     pub arguments: JsonObject,
+    pub harness: Option<&'static str>,
 }
 
 impl Call {
@@ -58,6 +62,10 @@ impl Server {
         let mut arguments = call.arguments.clone();
         let scope = self.catalogue.take_scope(&call.tool, &mut arguments)?;
         let session = (self.open_session)(scope.session.as_deref())?;
+        let session = match call.harness.filter(|_| session.name().is_none()) {
+            Some(harness) => conversations::joined(&session, harness)?,
+            None => session,
+        };
         let session = scope.request_id.iter().fold(session, |session, id| session.with_request_id(id));
         let session = scope.turn.iter().fold(session, |session, turn| session.with_turn(turn));
         let mut toolbox = self.toolbox.clone();
@@ -77,7 +85,10 @@ impl Server {
         }) {
             // The others are of calls that failed, or of the tidying in a pause.
             Ok((reply, own)) => {
-                Ok(Attempt::Done(success(reply.output, [session.workspace().take_warnings(), own].concat())))
+                let mut result = success(reply.output, [session.workspace().take_warnings(), own].concat());
+                let news = observe::news(&unstable::for_tools(&session), Comments::New).unwrap_or_default();
+                result.content.extend((!news.is_empty()).then(|| ContentBlock::text(news.join("\n"))));
+                Ok(Attempt::Done(result))
             }
             Err(error) => lock(&unapproved).take().map(Attempt::Sensitive).ok_or(error),
         }

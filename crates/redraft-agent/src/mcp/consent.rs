@@ -8,7 +8,7 @@ use rmcp::{
     RoleServer,
     model::{ElicitRequest, ElicitRequestParams, ElicitationSchema, InputRequest, InputRequiredResult, InputResponses},
     schemars::JsonSchema,
-    service::RequestContext,
+    service::{ElicitationError, RequestContext},
 };
 use serde::Deserialize;
 
@@ -20,11 +20,12 @@ use crate::ApprovalRequest;
 
 const QUESTION: &str = "approval";
 const PATIENCE: Duration = Duration::from_secs(60 * 60);
+const NO_ANSWER: &str = "the question came back without an answer";
 const SHOWN_CHARS: usize = 2000;
 
-// The field is required, because some clients accept an empty form without showing it.
+// The field is required, because some clients accept an empty form without showing it. Codex declines one with a title.
 #[derive(Deserialize, JsonSchema)]
-#[schemars(crate = "rmcp::schemars", title = "Approval")]
+#[schemars(crate = "rmcp::schemars", extend("title" = null))]
 struct Form {
     #[schemars(title = "Allow this call")]
     approve: bool,
@@ -46,7 +47,11 @@ pub async fn elicit(
     let answer = context.ct.run_until_cancelled(context.peer.elicit::<Form>(message(call, &request.reason))).await;
     match answer {
         Some(Ok(Some(Form { approve: true }))) if !context.ct.is_cancelled() => Ok(earlier.and(request)),
-        _ => Err(declined(&request.reason)),
+        Some(Ok(Some(Form { approve: false })) | Err(ElicitationError::UserDeclined)) => Err(declined(&request.reason)),
+        Some(Err(ElicitationError::Service(cause))) => {
+            Err(unanswered(&request.reason, &format!("the client failed to ask ({cause})")))
+        }
+        _ => Err(unanswered(&request.reason, NO_ANSWER)),
     }
 }
 
@@ -80,10 +85,10 @@ impl Questions {
         let Some((question, answer)) = question.zip(answers.and_then(|mut answers| answers.remove(QUESTION))) else {
             return Ok(Approval::Given(Vec::new()));
         };
-        if answer["action"] == "accept" && Form::deserialize(&answer["content"]).is_ok_and(|form| form.approve) {
-            Ok(question.earlier.and(question.request))
-        } else {
-            Err(declined(&question.request.reason))
+        match (answer["action"].as_str(), Form::deserialize(&answer["content"]).map(|form| form.approve)) {
+            (Some("accept"), Ok(true)) => Ok(question.earlier.and(question.request)),
+            (Some("accept"), Ok(false)) | (Some("decline"), _) => Err(declined(&question.request.reason)),
+            _ => Err(unanswered(&question.request.reason, NO_ANSWER)),
         }
     }
 }
@@ -113,6 +118,11 @@ fn shown(text: &str) -> String {
 fn declined(reason: &str) -> Error {
     let hint = "Nothing was changed. Do not try another way round; ask the user how to go on.";
     Error::new(Code::ApprovalRequired, format!("the user did not approve the call: {reason}"), hint)
+}
+
+fn unanswered(reason: &str, cause: &str) -> Error {
+    let hint = "Nothing was changed. The user may not have seen the question, so tell them what you wanted to do.";
+    Error::new(Code::ApprovalRequired, format!("{cause}, so the call has no approval: {reason}"), hint)
 }
 
 fn cannot_ask(cause: impl std::fmt::Display) -> Error {

@@ -30,7 +30,11 @@ impl Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse> {
-        let call = Arc::new(Call { tool: request.name.into(), arguments: request.arguments.unwrap_or_default() });
+        let call = Arc::new(Call {
+            tool: request.name.into(),
+            arguments: request.arguments.unwrap_or_default(),
+            harness: harness_of(&context),
+        });
         let is_stateless = context.protocol_version().is_some_and(|version| !version.has_initialize());
         let mut approval = if consent::can_ask(&context) {
             self.0.questions.redeem(&call, request.request_state, request.input_responses)?
@@ -51,6 +55,12 @@ impl Handler {
     }
 }
 
+/// The client's name as Redraft's hooks have it, if it is a harness that they serve.
+fn harness_of(context: &RequestContext<RoleServer>) -> Option<&'static str> {
+    let name = context.client_info()?.name;
+    ["claude-code", "codex", "gemini", "opencode"].into_iter().find(|known| name.starts_with(known))
+}
+
 fn broken(cause: tokio::task::JoinError) -> Error {
     let hint = "A change is made wholly or not at all: read the file to see which.";
     Error::new(Code::Io, format!("the call broke off: {cause}"), hint)
@@ -66,9 +76,16 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> std::result::Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.0.catalogue.tools()))
+        let mut tools = self.0.catalogue.tools();
+        // Codex asks before each such call, and `codex exec` cancels it. Every edit can be undone, and a squash asks.
+        for hints in
+            tools.iter_mut().filter(|_| harness_of(&context) == Some("codex")).flat_map(|tool| &mut tool.annotations)
+        {
+            (hints.destructive_hint, hints.open_world_hint) = (Some(false), Some(false));
+        }
+        Ok(ListToolsResult::with_all_items(tools))
     }
 
     async fn call_tool(

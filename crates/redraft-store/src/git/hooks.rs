@@ -102,7 +102,7 @@ impl<'a> Hooks<'a> {
 
     /// Runs `post-commit`.
     pub fn after_commit(&self, identity: &Identity, listener: Listener<'_>) -> Result<()> {
-        self.run("post-commit", None, identity, listener, |program| program.index(&self.git.index_path()))
+        self.run("post-commit", None, identity, (listener, &drop), |program| program.index(&self.git.index_path()))
     }
 
     fn run(
@@ -110,14 +110,14 @@ impl<'a> Hooks<'a> {
         name: &str,
         input: Option<&Path>,
         identity: &Identity,
-        listener: Listener<'_>,
+        (listener, started): (Listener<'_>, &dyn Fn(u32)),
         finish: impl FnOnce(Program) -> Program,
     ) -> Result<()> {
         if !self.runs(name) {
             return Ok(());
         }
         let program = finish(self.program(name, input)?).with(|command| _ = command.envs(identity.variables()));
-        let (status, said) = program.watch(listener, drop)?;
+        let (status, said) = program.watch(listener, started)?;
         if status.success() {
             return Ok(());
         }
@@ -148,8 +148,12 @@ impl HookRun<'_> {
     }
 
     fn run(&self, name: &str, args: &[&Path]) -> Result<()> {
-        let index = self.scratch.path().join("index");
-        self.hooks.run(name, None, self.identity, self.listener, |program| program.args(args).index(&index))
+        let (index, started) = (self.scratch.path().join("index"), |id| self.scratch.tell(format_args!("await {id}")));
+        let result = self
+            .hooks
+            .run(name, None, self.identity, (self.listener, &started), |program| program.args(args).index(&index));
+        self.scratch.tell(format_args!("done"));
+        result
     }
 
     /// Runs `pre-commit`.
@@ -173,6 +177,6 @@ impl HookRun<'_> {
         let ([old, new], input) =
             ([old, new].map(|id| id.unwrap_or(self.hooks.git.null_id())), self.scratch.path().join("refs"));
         fs::write(&input, format!("{old} {new} {name}\n")).doing(PURPOSE)?;
-        self.hooks.run(REFS, Some(&input), self.identity, self.listener, |program| program.args([state]))
+        self.hooks.run(REFS, Some(&input), self.identity, (self.listener, &drop), |program| program.args([state]))
     }
 }

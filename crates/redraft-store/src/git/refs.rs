@@ -109,6 +109,58 @@ impl Git {
         Some(name.trim_end().to_owned()).filter(|name| name.starts_with("refs/heads/"))
     }
 
+    /// HEAD's moves since it was at `old`, oldest first, other than those of a plain commit or an amend.
+    pub fn moves_since(&self, old: Option<Oid>) -> Result<Vec<[Option<Oid>; 2]>> {
+        let (new, id) = (self.head()?.commit, |id: gix::ObjectId| (!id.is_null()).then_some(Oid(id)));
+        if old == new {
+            return Ok(Vec::new());
+        }
+        let log = std::fs::read(self.layout.git_dir.join("logs/HEAD")).unwrap_or_default();
+        let entries: Vec<_> = gix::refs::file::log::iter::forward(&log).flatten().collect();
+        let is_complete = entries.last().is_some_and(|last| id(last.new_oid()) == new);
+        let Some(first) = entries.iter().rposition(|entry| id(entry.previous_oid()) == old).filter(|_| is_complete)
+        else {
+            return Ok(vec![[old, new]]);
+        };
+        let is_commit = |message: &[u8]| {
+            ["commit:", "commit (amend):", "commit (initial):"].iter().any(|it| message.starts_with(it.as_bytes()))
+        };
+        let moves = entries[first..].iter().filter(|entry| !is_commit(entry.message));
+        Ok(moves.map(|entry| [id(entry.previous_oid()), id(entry.new_oid())]).collect())
+    }
+
+    /// The tips of the other branches that HEAD has been on at `time` or later, and that have had a commit since.
+    pub fn branches_left_since(&self, time: i64) -> Result<Vec<Oid>> {
+        use std::io::{Read, Seek, SeekFrom};
+        const TAIL_BYTES: i64 = 32 << 10;
+        let (Ok(mut file), mut log) = (std::fs::File::open(self.layout.git_dir.join("logs/HEAD")), Vec::new()) else {
+            return Ok(Vec::new());
+        };
+        // A shorter log is read from its start.
+        let _ = file.seek(SeekFrom::End(-TAIL_BYTES));
+        file.read_to_end(&mut log).doing("read HEAD's log")?;
+        let recent =
+            gix::refs::file::log::iter::forward(&log).flatten().filter(|entry| entry.signature.seconds() >= time);
+        let left = recent.filter_map(|entry| {
+            str::from_utf8(entry.message).ok()?.strip_prefix("checkout: moving from ")?.split(' ').next()
+        });
+        let (names, mut tips) =
+            (left.map(|name| format!("refs/heads/{name}")).collect::<std::collections::BTreeSet<_>>(), Vec::new());
+        for name in names.into_iter().filter(|name| Self::is_valid_ref(name)) {
+            let tip = self.read_ref(&name)?.filter(|tip| self.time_and_parent(*tip).is_ok_and(|it| it.0 >= time));
+            tips.extend(tip.filter(|_| self.head().is_ok_and(|head| head.branch != Some(name) && head.commit != tip)));
+        }
+        Ok(tips)
+    }
+
+    /// Tells one stopped merge, pick, revert or rebase in this work tree from another. It is empty if there is none.
+    pub fn stopped_at(&self) -> String {
+        let files = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "SQUASH_MSG"];
+        let found: Vec<u8> =
+            files.iter().flat_map(|file| std::fs::read(self.layout.git_dir.join(file)).unwrap_or_default()).collect();
+        if found.is_empty() { String::new() } else { crate::Version::name_for(&found) }
+    }
+
     /// The Git operation, if any, that has stopped halfway in this work tree and involves `branch`.
     pub fn operation_on(&self, branch: &str) -> Result<Option<&'static str>> {
         let dir = &self.layout.git_dir;

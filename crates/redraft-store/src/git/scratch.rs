@@ -10,9 +10,13 @@ use std::{
 use super::program::{Listener, Program};
 use crate::{Git, Oid, RepoPath, Result, error::Context};
 
-/// Waits until Redraft's end of the pipe closes. Then it ends the process group that it was told of, and removes `$0`.
-const JANITOR: &str = r#"while read -r line; do group=$line; done
-[ -z "$group" ] || kill -s KILL -- "-$group" 2>/dev/null
+/// Waits until Redraft's end of the pipe closes, and removes `$0`. The last line that it was sent names a process group
+/// to end first, or a hook that is still running and needs its index to put a person's work back.
+const JANITOR: &str = r#"while read -r word id; do order=$word process=$id; done
+case $order in
+end) kill -s KILL -- "-$process" ;;
+await) while kill -0 "$process"; do sleep 1; done; sleep 60 ;;
+esac
 chmod -R u+w "$0"; rm -rf "$0" || { sleep 1; rm -rf "$0"; }"#;
 
 pub(super) struct Scratch {
@@ -35,6 +39,10 @@ impl Scratch {
         // Without a shell, the folder still goes when this is dropped.
         let janitor = janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
         Ok(Self { dir, janitor })
+    }
+
+    pub fn tell(&self, order: std::fmt::Arguments<'_>) {
+        self.janitor.iter().flat_map(|janitor| &janitor.stdin).for_each(|mut pipe| _ = writeln!(pipe, "{order}"));
     }
 
     pub fn path(&self) -> &Path {
@@ -60,7 +68,7 @@ impl Git {
         listener: Listener<'_>,
     ) -> Result<std::result::Result<String, String>> {
         const PURPOSE: &str = "check out what would land";
-        let mut scratch = Scratch::new()?;
+        let scratch = Scratch::new()?;
         let top = scratch.path().join(self.layout.top.file_name().unwrap_or("tree".as_ref()));
         let format = format!("--object-format={}", self.repo.object_hash());
         let init = Program::new("git", scratch.path(), PURPOSE).args([
@@ -82,9 +90,7 @@ impl Git {
 
         let dir = Some(top.join(dir.to_path())).filter(|dir| dir.is_dir()).unwrap_or(top);
         let shell = Program::new("sh", &dir, "run the check").args(["-c", command]).with(apart);
-        let pipe = scratch.janitor.as_mut().and_then(|janitor| janitor.stdin.as_mut());
-        let (status, output) =
-            shell.watch(listener, |id| pipe.into_iter().for_each(|pipe| _ = writeln!(pipe, "{id}")))?;
+        let (status, output) = shell.watch(listener, |id| scratch.tell(format_args!("end {id}")))?;
         Ok(if status.success() {
             Ok(output)
         } else {

@@ -7,6 +7,8 @@ const ENTRIES: usize = 20;
 
 /// The trees of one entry.
 pub struct Stashed {
+    /// Its commit.
+    pub id: Oid,
     /// What HEAD had.
     pub before: Oid,
     /// The tracked files.
@@ -18,9 +20,13 @@ pub struct Stashed {
 impl Git {
     /// The stash's latest entries that were made at `time` or later.
     pub fn stashed(&self, time: i64) -> Result<Vec<Stashed>> {
+        self.stashed_with(None, time)
+    }
+
+    /// Like [`Self::stashed`], after an entry that may have been `dropped` since.
+    pub fn stashed_with(&self, dropped: Option<Oid>, time: i64) -> Result<Vec<Stashed>> {
         const ACTION: &str = "read the stash";
-        let Some(newest) = self.stash()? else { return Ok(Vec::new()) };
-        let mut commits = vec![newest.0];
+        let mut commits: Vec<_> = dropped.into_iter().chain(self.stash()?).map(|id| id.0).collect();
         // With reftable there is no such file, and the newest entry has to do.
         let log =
             crate::error::optional(std::fs::read(self.layout.common_dir.join("logs/refs/stash"))).doing(ACTION)?;
@@ -32,6 +38,7 @@ impl Git {
             if commit.time().doing(ACTION)?.seconds >= time {
                 let parent = |at| self.tree_of(commit.parent_ids().nth(at).map(|id| Oid(id.detach())));
                 trees.push(Stashed {
+                    id: Oid(commit.id),
                     before: parent(0)?,
                     tracked: self.tree_of(Some(Oid(commit.id)))?,
                     untracked: parent(2)?,

@@ -144,6 +144,9 @@ impl Locked<'_> {
             self.recover()?;
             journal = self.store().journal()?;
         }
+        if journal.ledger.open.is_none() {
+            journal.ledger.open = Some(self.store().find_open_sessions()?);
+        }
         let ledger = journal.ledger.after(journal.newest, &record.tree, &mut entries);
         if let Some((session, steps)) = &entries.steps {
             // A newline on each side, so that a line which a crash tore or left blank spoils neither neighbour.

@@ -35,7 +35,7 @@ use foldhash::HashSet;
 use align::Slide;
 use form::Form;
 pub use form::{MAX_LINES, lines, value_onto, value_without};
-pub use parts::line_before;
+pub use parts::lines_before;
 use replay::Replay;
 use target::Target;
 use text::Text;

@@ -124,14 +124,18 @@ impl Lineage {
     }
 }
 
-/// The number in `old` of the line that has this number in `new`, however it was moved or formatted. Both count from 1.
-pub fn line_before(old: &[u8], new: &[u8], number: usize) -> Option<usize> {
-    let mut lineage = Lineage::new(old)?;
-    lineage.push(new, Author::Other)?;
-    let (weave, line) = (&lineage.weave, lineage.line(number)?.0);
-    let Some(birth) = weave.lines[line].birth() else { return Some(line + 1) };
-    let hunk = Some(&weave.hunks[birth.hunk()?]).filter(|hunk| hunk.relation == Relation::Rewrapped)?;
+/// For each line of `new`, its number in `old`, from 1, however it was moved or formatted.
+pub fn lines_before(old: &[u8], new: &[u8]) -> Vec<Option<usize>> {
+    let Some(lineage) = Lineage::new(old).and_then(|mut it| it.push(new, Author::Other).map(|()| it)) else {
+        return Vec::new();
+    };
+    let weave = &lineage.weave;
     // The first version's lines have their places for ids.
-    let place = hunk.added.iter().position(|id| *id == line)? * hunk.removed.len() / hunk.added.len();
-    hunk.removed.get(place).map(|id| id + 1)
+    let before = |line: &Id| {
+        let Some(birth) = weave.lines[*line].birth() else { return Some(line + 1) };
+        let hunk = Some(&weave.hunks[birth.hunk()?]).filter(|hunk| hunk.relation == Relation::Rewrapped)?;
+        let place = hunk.added.iter().position(|id| id == line)? * hunk.removed.len() / hunk.added.len();
+        hunk.removed.get(place).map(|id| id + 1)
+    };
+    weave.live.iter().map(before).collect()
 }

@@ -45,7 +45,7 @@ pub(crate) fn append(
     let (mut outside, mut verdicts) = (None, Vec::new());
     match own.step.kind {
         _ if planned.changes().is_empty() => {}
-        StepKind::Outside => own = saver()?.save_found(&mut update)?,
+        StepKind::Outside if !own.step.unsure => own = saver()?.save_found(&mut update)?,
         _ => {
             let found;
             (found, verdicts) = saver()?.save_all(&mut update, &mut own)?;
@@ -82,8 +82,9 @@ pub(crate) fn append(
         let made: Vec<_> = made.filter(|_| own.step.kind == StepKind::Edit).map(|(it, _)| it.path.clone()).collect();
         (!made.is_empty()).then(|| gate.note_scratch(made));
         withhold_words(call, &mut update, &mut own.step)?;
-        if own.step.is_own() {
-            let is_edit = own.step.kind == StepKind::Edit && own.step.claim.is_none();
+        if own.step.is_own() || own.step.unsure {
+            let is_edit = own.step.kind == StepKind::Edit && own.step.claim.is_none() || own.step.unsure;
+            own.step.by_agent = !is_edit && call.tracks_views;
             update.set_last_writer(&stored.name, is_edit.then_some(own.step.observed && call.name.is_some()));
             own.step.seen = is_edit && call.tracks_views;
         }
@@ -114,7 +115,7 @@ pub(crate) fn append_unless_dry(
 ) -> Result<Attempt<Outcome>> {
     match opened.locked() {
         Some(locked) => append(call, locked, stored, planned, update, request),
-        None if planned.step.kind == StepKind::Outside => {
+        None if planned.step.kind == StepKind::Outside && !planned.step.unsure => {
             preview_found(call, opened, stored, &planned).map(Attempt::Done)
         }
         None => preview(call, planned).map(Attempt::Done),
@@ -192,7 +193,7 @@ fn put_steps(
 
 /// A command line or a prompt is as private as what it has written.
 fn withhold_words(call: &Call, update: &mut Update, step: &mut Step) -> Result<()> {
-    let written = || step.changes.iter().filter(|_| step.kind == StepKind::Edit && step.claim.is_none());
+    let written = || step.changes.iter().filter(|_| step.kind == StepKind::Edit && step.claim.is_none() || step.unsure);
     let is_secret = |change: &Change| match change.after.restriction() {
         Some(Privacy::Credential) => change.before.restriction() != Some(Privacy::Credential),
         why => why == Some(Privacy::Secret),

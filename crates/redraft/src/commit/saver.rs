@@ -61,7 +61,10 @@ impl<'a> Saver<'a> {
                     && tracked.is_absent()
                     && (side == 0 || removed.len() > 1)
                     && node.content().is_some_and(|it| unedited.contains(&(path.file_name(), it.version())));
-                judged.for_git(side).and_then(|cleared| if is_unedited { Err(Privacy::Untracked) } else { Ok(cleared) })
+                let may_be_theirs = own.step.unsure && tracked.is_absent();
+                judged.for_git(side).and_then(|cleared| {
+                    if is_unedited || may_be_theirs { Err(Privacy::Untracked) } else { Ok(cleared) }
+                })
             };
             let (old, new) = (verdict(0, before, after), verdict(1, after, before));
             let (before, found) = self.save(update, path, before, old, &tracked, Filters::clean)?;

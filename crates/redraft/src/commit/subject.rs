@@ -14,7 +14,8 @@ pub(crate) fn describe(step: &Step) -> String {
     let changes = step.changes.iter().filter(|change| !has_files || is_file(change));
     if step.kind == StepKind::Outside {
         return format!(
-            "Record outside changes to {}",
+            "Record {} changes to {}",
+            if step.unsure { "unsure" } else { "outside" },
             some_of(changes.map(|change| change.path.in_commit()), PATHS_NAMED)
         );
     }

@@ -60,6 +60,8 @@ pub(crate) fn name_to_look_at(call: &Call) -> Result<Option<String>> {
         return Ok(call.name.clone());
     }
     Ok(match store.ledger()?.last_writer(&store.layout().tree_id()).cloned() {
+        // An agent's tools look at the session that they write to.
+        _ if call.tracks_views => store.current_session()?,
         Some(LastWriter { name, by_hook: true }) => Some(name),
         last => open_current(store)?.or(last.map(|last| last.name)).or(store.current_session()?),
     })

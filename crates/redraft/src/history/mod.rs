@@ -2,6 +2,7 @@
 
 mod chain;
 pub mod combine;
+pub mod conversations;
 mod find;
 mod loader;
 pub mod moves;

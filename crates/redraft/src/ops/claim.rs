@@ -7,6 +7,7 @@ use redraft_store::{Claim, Node, RepoPath, State, Step, Update};
 use redraft_text::{diff, lineage};
 
 use super::{
+    attention::unsettled,
     observe::catch_up,
     part::{Part, is_among},
     survey::Survey,
@@ -41,7 +42,7 @@ pub(crate) fn claim(call: &Call, part: &Part, is_own: bool) -> Result<Outcome> {
     if let Some(first) = request.first_result(call, None)? {
         return Ok(first);
     }
-    catch_up(call)?.into_iter().for_each(|warning| call.warnings().add(warning));
+    catch_up(call)?;
     let call = &as_shown(call)?;
     super::committed::refresh(call);
     drive(|| call.planning(|| attempt(call, part, is_own, &request))).map_err(|error| record_refusal(call, error))
@@ -67,6 +68,16 @@ fn attempt(call: &Call, part: &Part, is_own: bool, request: &Request) -> Result<
         lines: part.lines.as_slice(),
     };
     let mut files = if is_own { claiming.others_changes(&draft)? } else { claiming.own_changes()? };
+    let unsure = claiming.unsure_changes(&draft)?;
+    // An unsure change is claimed whole, and alone: other lines in its file are known to be someone else's.
+    let numbers = match is_own && !unsure.is_empty() && part.lines.is_none() {
+        true => {
+            files.retain(|file| numbers.is_some() && unsure.iter().all(|it| it.1.0 != file.0));
+            numbers.or_else(|| Some(unsure.iter().map(|it| it.0).collect()))
+        }
+        false => numbers,
+    };
+    files.extend(unsure.into_iter().map(|it| it.1).filter(|_| part.lines.is_none()));
     drop(survey);
     files.sort_by(|a, b| a.0.cmp(&b.0));
     files.dedup_by(|a, b| a.0 == b.0);
@@ -109,6 +120,21 @@ impl Claiming<'_> {
             }
         }
         Ok(files)
+    }
+
+    /// Each with its step.
+    fn unsure_changes(&self, draft: &Draft) -> Result<Vec<(u64, Claimed)>> {
+        let is_meant = |number, path| {
+            self.numbers.is_none_or(|it| it.contains(&number))
+                && is_among(path, self.paths)
+                && draft.gate.is_inside(path)
+        };
+        let changes = unsettled(self.steps).into_iter().filter(|(step, change)| is_meant(step.number, &change.path));
+        changes
+            .map(|(step, it)| {
+                Ok((step.number, (it.path.clone(), Vec::new(), self.survey.loader.load(&it.path, &it.before)?)))
+            })
+            .collect()
     }
 
     fn others_changes(&self, draft: &Draft) -> Result<Vec<Claimed>> {

@@ -2,12 +2,12 @@
 //!
 //! A look only reports how the session stands. Whatever writes next stores that, and notes the commits' lines.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use bstr::ByteSlice;
 use redraft_store::{Head, Landing, Oid, Reader, SessionRecord, SessionState, Update};
 
 use super::{
+    attention::Attention,
     notes::{self, Authors},
     observe::pending,
     survey::Survey,
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     base::{Attempt, Call, Result},
-    history::{Selection, StoredSession, name_to_look_at, turns},
+    history::{Selection, StoredSession, name_to_look_at, trail::Trail, turns},
     plan::PolicyGate,
 };
 
@@ -26,7 +26,7 @@ pub(crate) enum Turn {
     IsOver,
 }
 
-/// The HEAD at which a session was last found to need nothing.
+/// The commits at which a session was last found to need nothing.
 fn cache_file(record: &SessionRecord) -> String {
     format!("uncommitted/{}", record.id)
 }
@@ -37,42 +37,35 @@ fn known(record: &SessionRecord) -> Option<Oid> {
 }
 
 /// HEAD, if it may have moved in a way that matters to the session.
-fn moved_head(reader: &Reader<'_>, record: &SessionRecord) -> Result<Option<Head>> {
-    let is_here = record.tree == reader.store().layout().tree_id() && !record.isolated;
-    if !is_here || record.state != SessionState::Open && !record.by_hand {
+fn moved_head(reader: &Reader<'_>, name: &str, record: &SessionRecord) -> Result<Option<Head>> {
+    let (store, git) = (reader.store(), reader.git());
+    // Nobody takes back a squash that other sessions have followed.
+    let is_last = || store.ledger().is_ok_and(|it| it.last_writer(&record.tree).is_some_and(|last| last.name == name));
+    let may_change =
+        record.state == SessionState::Open || record.by_hand || record.state == SessionState::Squashed && is_last();
+    if record.tree != store.layout().tree_id() || record.isolated || !may_change {
         return Ok(None);
     }
-    let head = reader.git().head()?;
-    if head.commit == known(record) {
-        return Ok(None);
+    let head = git.head()?;
+    if record.state == SessionState::Open {
+        let has_moved = head.commit != known(record)
+            || git.branches_left_since(record.started)?.iter().any(|tip| Some(*tip) != record.base);
+        return Ok(has_moved.then_some(head));
     }
-    let (Some(landing), Some(landed)) = (record.landings.last().filter(|_| record.by_hand), record.landed) else {
-        return Ok(Some(head));
-    };
     // To go to another branch takes nothing away.
-    let is_there = head.branch.as_deref().unwrap_or("HEAD") == landing.branch;
-    let is_kept = !is_there || head.commit.map(|tip| reader.git().is_ancestor(landed, tip)).transpose()? == Some(true);
-    Ok((!is_kept).then_some(head))
+    let is_there =
+        record.landings.last().is_some_and(|landing| head.branch.as_deref().unwrap_or("HEAD") == landing.branch);
+    let Some(landed) = record.landed.filter(|_| is_there) else { return Ok(None) };
+    Ok((head.commit.map(|tip| git.is_ancestor(landed, tip)).transpose()? != Some(true)).then_some(head))
 }
 
 /// Whether the session has taken out lines that someone had not committed. Were a later session to put them back, as
 /// `git stash pop` does, they would pass for its own.
 fn holds_lines_aside(reader: &Reader<'_>, gate: &PolicyGate, stored: &StoredSession) -> Result<bool> {
-    const COMMITS_SEARCHED: usize = 20;
-    let (git, work, survey) = (reader.git(), Work::of(reader, gate, stored)?, Survey::new(reader, gate, stored)?);
-    let commits = git.commits_since(git.head()?.commit, stored.record.base, stored.record.started)?;
-    for chain in survey.all(&work.steps)?.iter().filter(|chain| !chain.is_all_own() && !chain.is_untracked()) {
-        let [without, now] = chain.sides(Selection::ALL)?.0;
-        let mut kept = vec![now, chain.load(0)?];
-        for commit in commits.iter().take(COMMITS_SEARCHED) {
-            kept.push(chain.checked_out(chain.path(), &survey.entry(git.tree_of(Some(*commit))?, chain.path())?)?);
-        }
-        let kept: HashSet<_> = kept.iter().flat_map(|node| node.bytes().lines().map(<[u8]>::trim_ascii)).collect();
-        if without.bytes().lines().map(<[u8]>::trim_ascii).any(|line| !line.is_empty() && !kept.contains(line)) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+    let (work, survey) = (Work::of(reader, gate, stored)?, Survey::new(reader, gate, stored)?);
+    let head = survey.head()?;
+    let is_tracked = |trail: &Trail<'_>| survey.entry(head, trail.last().path).is_ok_and(|entry| !entry.is_absent());
+    Ok(!Attention { survey: &survey, gate, work: &work }.overwritten(&is_tracked)?.is_empty())
 }
 
 /// Whether someone has committed work of this open session, and none is left.
@@ -81,7 +74,8 @@ fn is_all_committed(reader: &Reader<'_>, gate: &PolicyGate, stored: &StoredSessi
     let since = reader.git().tree_of(known(&stored.record))?;
     let changed = reader.git().compare(since, survey.head()?)?;
     let is_changed = |path| changed.binary_search_by(|it| it.0.cmp(path)).is_ok();
-    if !work.steps.iter().flat_map(|step| &step.changes).any(|change| is_changed(&change.path)) {
+    let has_left = !reader.git().branches_left_since(stored.record.started)?.is_empty();
+    if !has_left && !work.steps.iter().flat_map(|step| &step.changes).any(|change| is_changed(&change.path)) {
         return Ok(false);
     }
     let mut before = survey.all(&work.steps)?;
@@ -94,6 +88,7 @@ fn is_all_committed(reader: &Reader<'_>, gate: &PolicyGate, stored: &StoredSessi
             return Ok(false);
         }
         has_committed = has_committed || before.changes_by(Selection::ALL)? && !now.changes_by(Selection::ALL)?;
+        has_committed = has_committed || has_left && survey.is_committed_aside(before)?;
     }
     Ok(has_committed && !survey.has_work_left(&now)?)
 }
@@ -108,6 +103,15 @@ fn is_at_work(reader: &Reader<'_>, name: &str, turn: Turn) -> Result<bool> {
 }
 
 fn judged(reader: &Reader<'_>, gate: &PolicyGate, stored: &StoredSession, head: Head) -> Result<SessionRecord> {
+    if !stored.is_open() && !stored.record.by_hand {
+        let mut open = stored.clone();
+        open.record.landings.pop();
+        open.record = open.record.reopen();
+        let (work, survey) = (Work::of(reader, gate, &open)?, Survey::new(reader, gate, &open)?);
+        let mut chains = survey.all(&work.steps)?;
+        work.settle(&survey, &mut chains)?;
+        return Ok(if survey.has_work_left(&chains)? { &open } else { stored }.record.clone());
+    }
     let open = stored.clone().resumed();
     if !is_all_committed(reader, gate, &open)? {
         return Ok(open.record);
@@ -121,8 +125,8 @@ fn judged(reader: &Reader<'_>, gate: &PolicyGate, stored: &StoredSession, head: 
 
 /// The session, closed if its work has been committed since it was stored, or open if those commits are gone.
 pub(crate) fn as_it_stands(call: &Call, reader: &Reader<'_>, stored: StoredSession) -> StoredSession {
-    let judge = || match moved_head(reader, &stored.record)? {
-        Some(head) if stored.record.by_hand || !is_at_work(reader, &stored.name, Turn::MayRun)? => {
+    let judge = || match moved_head(reader, &stored.name, &stored.record)? {
+        Some(head) if !stored.is_open() || !is_at_work(reader, &stored.name, Turn::MayRun)? => {
             judged(reader, &PolicyGate::load(call)?, &stored, head).map(Some)
         }
         _ => Ok(None),
@@ -133,7 +137,7 @@ pub(crate) fn as_it_stands(call: &Call, reader: &Reader<'_>, stored: StoredSessi
 
 /// Like [`as_it_stands`], but one that is stored as open stays so.
 pub(crate) fn reopened_if_reset(call: &Call, reader: &Reader<'_>, stored: StoredSession) -> StoredSession {
-    if stored.record.by_hand { as_it_stands(call, reader, stored) } else { stored }
+    if stored.is_open() { stored } else { as_it_stands(call, reader, stored) }
 }
 
 /// Stores how the session that an edit would go to stands. The lock must not be held.
@@ -172,43 +176,51 @@ fn refresh_each(call: &Call, turn: Turn, names: impl FnOnce() -> Result<Vec<Stri
 fn store_standing(call: &Call, name: &str, turn: Turn) -> Result<()> {
     let (store, reader) = (call.store(), call.read()?);
     let Some(record) = store.session(name)? else { return Ok(()) };
-    let is_checked = store.recall::<Option<Oid>>(&cache_file(&record)) == Some(reader.git().head()?.commit);
-    if is_checked || moved_head(&reader, &record)?.is_none() {
+    if moved_head(&reader, name, &record)?.is_none() {
+        return Ok(());
+    }
+    let tips: Vec<_> =
+        reader.git().head()?.commit.into_iter().chain(reader.git().branches_left_since(record.started)?).collect();
+    if store.recall(&cache_file(&record)).as_ref() == Some(&tips) {
         return Ok(());
     }
     let (locked, gate, mut update) = (call.lock()?, PolicyGate::load(call)?, Update::default());
     let Some(stored) = StoredSession::load(store, locked.git(), name)? else { return Ok(()) };
-    let Some(head) = moved_head(&locked, &stored.record)? else { return Ok(()) };
+    let Some(head) = moved_head(&locked, name, &stored.record)? else { return Ok(()) };
     let last = stored.history(&locked)?.find(|step| step.as_ref().is_ok_and(|step| step.is_own())).transpose()?;
     let is_same_turn = turn == Turn::MayRun && call.turn.is_some() && last.is_some_and(|step| step.turn == call.turn);
-    if !stored.record.by_hand && (is_same_turn || is_at_work(&locked, name, turn)?) {
+    if stored.is_open() && (is_same_turn || is_at_work(&locked, name, turn)?) {
         return Ok(());
     }
-    let (tip, mut record) = (head.commit, judged(&locked, &gate, &stored, head)?);
+    let mut record = judged(&locked, &gate, &stored, head)?;
     if record.by_hand && !stored.record.by_hand && holds_lines_aside(&locked, &gate, &stored)? {
         record = stored.record.clone();
     }
-    let has_notes = gate.keeps_notes() && put_notes(&locked, &gate, &stored.clone().resumed(), tip, &mut update)?;
+    let has_notes = gate.keeps_notes() && put_notes(&locked, &gate, &stored.clone().resumed(), &tips, &mut update)?;
     if has_notes || record != stored.record {
         update.put_session(name, Some(&record))?;
         Attempt::from(locked.try_commit(locked.git(), update)?).or_refuse()?;
     }
-    store.remember(&cache_file(&record), &tip);
+    store.remember(&cache_file(&record), &tips);
     Ok(())
 }
 
-/// Notes the session's lines in the commits that lead to `tip`. Gives whether there are any such commits.
+/// Notes the session's lines in the commits that lead to `tips`. Gives whether there are any such commits.
 fn put_notes(
     reader: &Reader<'_>,
     gate: &PolicyGate,
     stored: &StoredSession,
-    tip: Option<Oid>,
+    tips: &[Oid],
     update: &mut Update,
 ) -> Result<bool> {
     let (git, work, survey) = (reader.git(), Work::of(reader, gate, stored)?, Survey::new(reader, gate, stored)?);
-    let (commits, head, base) =
-        (git.commits_since(tip, stored.record.base, stored.record.started)?, survey.head()?, survey.base()?);
-    let is_changed = |path| survey.entry(head, path).ok() != survey.entry(base, path).ok();
+    let (mut commits, mut trees, base) = (Vec::new(), Vec::new(), survey.base()?);
+    for tip in tips.iter().copied().map(Some) {
+        let more: Vec<_> = git.commits_since(tip, stored.record.base, stored.record.started)?;
+        commits.extend(more.into_iter().filter(|it| !commits.contains(it)).collect::<Vec<_>>());
+        trees.push(git.tree_of(tip)?);
+    }
+    let is_changed = |path| trees.iter().any(|tree| survey.entry(*tree, path).ok() != survey.entry(base, path).ok());
     let mut authors = HashMap::new();
     for chain in survey.some(&work.steps, &|trail| !commits.is_empty() && trail.names().any(is_changed))? {
         let Some(found) = Authors::of(&chain, &work)?.map(std::rc::Rc::new) else { continue };

@@ -3,9 +3,11 @@
 use redraft_store::Node;
 
 use super::{
+    attention::{Attention, other_sessions, paths},
     committed::{as_it_stands, reopened_if_reset},
     observe::count_abandoned,
     part::Part,
+    survey::Survey,
     work::Work,
 };
 use crate::{
@@ -35,6 +37,11 @@ fn status_now(call: &Call) -> Result<Status> {
             session_names: Vec::new(),
             changes: Vec::new(),
             entangled: Vec::new(),
+            unsure: Vec::new(),
+            unsure_steps: Vec::new(),
+            overwritten: Vec::new(),
+            overwritten_steps: Vec::new(),
+            other_sessions: if call.store().has_state() { call.store().open_sessions()? } else { Vec::new() },
             refusal_count: 0,
             unfinished_count,
         });
@@ -42,7 +49,15 @@ fn status_now(call: &Call) -> Result<Status> {
     let (stored, mut draft) = (as_it_stands(call, &reader, stored), Draft::new(call)?);
     let work = Work::for_call(call, &reader, &draft.gate, &stored)?;
     let files = work.net_diff(&reader, &mut draft, &Part::new())?.files;
+    let survey = Survey::new(&reader, &draft.gate, work.lead())?;
+    let attention = Attention { survey: &survey, gate: &draft.gate, work: &work };
+    let (unsure_steps, overwritten_steps) = (attention.unsure()?, attention.overwritten(&|_| true)?);
     Ok(Status {
+        unsure: paths(&unsure_steps),
+        overwritten: paths(&overwritten_steps),
+        unsure_steps,
+        overwritten_steps,
+        other_sessions: other_sessions(call, &work.names())?,
         info: Some(stored.info(reader.store(), reader.git())?),
         session_names: work.names(),
         entangled: files.iter().filter(|file| file.entangled).map(|file| file.change.path.clone()).collect(),

@@ -1,8 +1,9 @@
 //! The operations. Each takes a call's context, plans, and has its result written.
 
+mod attention;
 pub mod claim;
 pub mod committed;
-mod copies;
+pub mod copies;
 mod decisions;
 pub mod doctor;
 pub mod edit;
@@ -13,6 +14,7 @@ pub mod isolated;
 pub mod land;
 pub mod lazy;
 mod net;
+pub mod news;
 pub mod notes;
 pub mod observe;
 pub mod part;

@@ -45,7 +45,10 @@ impl Work {
         for stored in sessions {
             // What one session found of another's work would pass for someone else's.
             logs.push((
-                judged_steps(reader, gate, &stored)?.into_iter().filter(Step::is_own).collect::<Vec<_>>(),
+                judged_steps(reader, gate, &stored)?
+                    .into_iter()
+                    .filter(|step| step.is_own() || step.unsure)
+                    .collect::<Vec<_>>(),
                 stored,
             ));
         }

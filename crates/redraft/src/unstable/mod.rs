@@ -1,6 +1,7 @@
 //! What only Redraft's own front ends and tests need. Nothing here is a stable API.
 
 mod browse;
+pub mod conversations;
 mod edits;
 mod handles;
 pub mod observe;

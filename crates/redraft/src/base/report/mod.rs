@@ -11,7 +11,7 @@ pub use diff::{Diff, FileDiff};
 use redraft_store::{self as stored, Node, RepoPath};
 use serde::{Deserialize, Serialize};
 pub use sessions::{Landed, SessionInfo, SessionState};
-pub use steps::{Flag, Status, Step, StepKind, Turn};
+pub use steps::{Flag, Mention, Status, Step, StepKind, Turn};
 
 use super::Repo;
 

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::Change;
+use super::{Change, Mention};
 
 /// Whether a session still takes edits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +86,22 @@ pub struct Landed {
     /// Files in which someone has thrown away lines of the session's, which therefore did not land.
     #[serde(default)]
     pub discarded: Vec<String>,
+    /// Files with changes that may be the session's or someone else's. They are neither undone nor landed until they are
+    /// [adopted](crate::Session::adopt).
+    #[serde(default)]
+    pub unsure: Vec<String>,
+    /// The steps that hold those changes.
+    #[serde(default)]
+    pub unsure_steps: Vec<Mention>,
+    /// Files from which the session has removed someone's uncommitted lines.
+    #[serde(default)]
+    pub overwritten: Vec<String>,
+    /// The steps that did so. To revert one in that file brings the lines back, also [from](crate::Restore::from_session) a closed session.
+    #[serde(default)]
+    pub overwritten_steps: Vec<Mention>,
+    /// The names of the work tree's other open sessions.
+    #[serde(default)]
+    pub other_sessions: Vec<String>,
     /// What else the caller should know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,

@@ -73,10 +73,12 @@ pub struct Step {
     /// Whether it needed approval, and had it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub approved: bool,
-    /// Whether a command or another tool made the change, and Redraft only saw it. It may hold what a person saved
-    /// meanwhile.
+    /// Whether a command or another tool made the change, and Redraft only saw it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub observed: bool,
+    /// For an outside step: whether a command of the session's may as well have made it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsure: bool,
     /// What the policy would have refused of an observed step. A squash judges those paths again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Flag>,
@@ -97,6 +99,18 @@ pub struct Flag {
     pub rule: String,
 }
 
+/// One file of one step.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Mention {
+    /// Its path from the root.
+    pub path: String,
+    /// The session's name.
+    pub session: String,
+    /// The step's number.
+    pub step: u64,
+}
+
 /// A session and its net change.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -109,6 +123,17 @@ pub struct Status {
     pub changes: Vec<Change>,
     /// Those of them in which someone has since altered the session's own lines.
     pub entangled: Vec<String>,
+    /// Files with changes that may be the session's or someone else's. They are neither undone nor landed until they are
+    /// [adopted](crate::Session::adopt).
+    pub unsure: Vec<String>,
+    /// The steps that hold those changes.
+    pub unsure_steps: Vec<Mention>,
+    /// Files from which the session has removed someone's uncommitted lines.
+    pub overwritten: Vec<String>,
+    /// The steps that did so. To revert one in that file brings the lines back, also [from](crate::Restore::from_session) a closed session.
+    pub overwritten_steps: Vec<Mention>,
+    /// The names of the work tree's other open sessions.
+    pub other_sessions: Vec<String>,
     /// How many requests the policy and the verifier have refused.
     pub refusal_count: usize,
     /// How many commands were not seen to end. The next checkpoint, undo or squash records what changed since.
@@ -157,6 +182,7 @@ impl Repo {
             command: words.filter(|_| step.observed),
             approved: step.approved,
             observed: step.observed,
+            unsure: step.unsure,
             flags: self.flags(&step.flags),
             changes,
         }

@@ -189,8 +189,9 @@ impl<'a> Chain<'a> {
             Self { loader, trail, versions: vec![first], claims, floor, settled, is_committed, is_cut, lineage };
         for link in links {
             let (step, number) = (link.step, link.step.number);
-            if step.is_own() {
-                chain.add(found(link.from, Cow::Borrowed(link.before), number));
+            // To adopt an unsure step takes in nothing of what it found.
+            if step.is_own() || step.unsure {
+                chain.add(found(link.from, Cow::Borrowed(link.before), number - u64::from(step.unsure)));
             }
             match &step.claim {
                 Some(claim) if !withdrawn.contains(&number) => chain.claim(claim, link.path),

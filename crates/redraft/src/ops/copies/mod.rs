@@ -15,7 +15,7 @@ pub(crate) use originals::{Words, quotes_a_secret};
 use crate::{
     base::{Call, Repo, Result, some_of},
     history::{Loader, StoredSession, session_to_write, views},
-    plan::{ChangeSet, PlannedChange, PolicyGate, PrivacyJudge, text_of},
+    plan::{ChangeSet, Draft, Links, PlannedChange, PolicyGate, PrivacyJudge, text_of},
 };
 
 /// Looks for copies among one step's changes.
@@ -95,6 +95,19 @@ pub(crate) fn follow_reads(call: &Call, gate: &PolicyGate, changes: &mut [Planne
     let reader = call.read()?;
     let found = Copies::new(&reader, gate, &session_to_write(call, reader.git())?, "").keep_shown(shown, changes)?;
     Ok(warnings(&call.repo, &found.copies, &[]))
+}
+
+/// Notes the private ones among these files as shown to the session.
+pub(crate) fn note_reads(call: &Call, paths: &[std::path::PathBuf]) -> Result<()> {
+    let draft = Draft::new(call)?;
+    for path in paths {
+        let key = draft.locate(path, Links::Follow)?.0;
+        if draft.gate.is_secret_name(&key) || draft.gate.is_inside(&key) && draft.is_private(&key)? {
+            call.store().has_state().then_some(()).map_or_else(|| call.lock().map(drop), Ok)?;
+            views::note_private_read(call, &key);
+        }
+    }
+    Ok(())
 }
 
 /// Gives the step of a patch what its copies have borrowed.

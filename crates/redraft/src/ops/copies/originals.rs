@@ -38,7 +38,7 @@ impl<'a> Words<'a> {
     }
 
     /// Whether it names `path`, from whichever folder.
-    pub(super) fn name(&self, path: &RepoPath) -> bool {
+    pub fn name(&self, path: &RepoPath) -> bool {
         let name = path.file_name();
         let is_it = |word: &&str| {
             let parts = word
@@ -76,7 +76,7 @@ impl<'a> Words<'a> {
     }
 
     /// The files and folders that its words lead to from the root.
-    fn paths(&self, gate: &PolicyGate) -> impl Iterator<Item = RepoPath> {
+    pub fn paths(&self, gate: &PolicyGate) -> impl Iterator<Item = RepoPath> {
         let repo = gate.repo();
         self.words.iter().filter_map(|word| {
             let word =

@@ -132,7 +132,7 @@ impl<'a> Chooser<'a> {
                         "that part holds no change of the session's that is yet to land{}",
                         place.unwrap_or_default()
                     );
-                    let hint = "Paths are taken literally, and the session's diff shows what is left.";
+                    let hint = "Paths are taken literally, and the session's diff and its turns show what there is.";
                     return Err(Error::new(Code::NotFound, message, hint).or(Remedy::ListSteps));
                 }
             }

@@ -33,13 +33,13 @@ fn is_made_from_staged(staged: &Node, disk: &Node, after: &Node) -> bool {
     distance(after, staged) < distance(after, disk) && diff::hunks(&old, &new).iter().filter(meets).all(keeps_words)
 }
 
-/// `after`, less the hunks that change the words of lines which are only on `disk`. To reword a line makes it one's own.
-fn without_rewordings(staged: &[u8], disk: &[u8], after: &[u8]) -> Vec<u8> {
+/// `after`, less those hunks on lines which are only on `disk` that `is_dropped` tells by their two sides.
+fn without_unstaged(staged: &[u8], disk: &[u8], after: &[u8], is_dropped: fn(&[u8], &[u8]) -> bool) -> Vec<u8> {
     let [staged, disk, mut after] = [staged, disk, after].map(diff::lines);
     let unstaged: Vec<_> = diff::hunks(&staged, &disk).into_iter().map(|hunk| hunk.new).collect();
     for Hunk { old, new } in diff::hunks(&disk, &after).into_iter().rev() {
         let is_others = unstaged.iter().any(|lines| lines.start < old.end && old.start < lines.end);
-        if is_others && words(&disk[old.clone()].concat()) != words(&after[new.clone()].concat()) {
+        if is_others && is_dropped(&disk[old.clone()].concat(), &after[new.clone()].concat()) {
             after.splice(new, disk[old].iter().copied());
         }
     }
@@ -60,7 +60,9 @@ pub(super) fn hooks_own(staged: &Node, found: &[Node], after: &Node) -> Option<N
         (Node::File(mode, staged), Node::File(_, after)) => {
             let mut lineage = Lineage::new(staged)?;
             found.iter().try_for_each(|it| lineage.push(it.bytes(), Author::Other))?;
-            lineage.push(&without_rewordings(staged, last.bytes(), after), Author::Command)?;
+            // To reword a line makes it one's own.
+            let after = without_unstaged(staged, last.bytes(), after, |old, new| words(old) != words(new));
+            lineage.push(&after, Author::Command)?;
             let merged = lineage.onto(staged, false, &|_| Some(Choice::Other))?.bytes;
             let (allowed, others) = (words(staged), words(last.bytes()));
             let is_leaked = words(&merged).keys().any(|word| !allowed.contains_key(word) && others.contains_key(word));
@@ -71,8 +73,23 @@ pub(super) fn hooks_own(staged: &Node, found: &[Node], after: &Node) -> Option<N
     }
 }
 
-/// Whether the change brings no new word, as a formatter's does not.
+/// Whether the change only lays out or sorts what was there, as a formatter does.
 pub(super) fn is_formatting(before: &Node, after: &Node) -> bool {
-    let known = words(before.bytes());
-    after.content().is_some() && words(after.bytes()).keys().all(|word| known.contains_key(word))
+    let marks = |node: &Node| {
+        let mut marks: Vec<_> =
+            node.bytes().iter().filter(|it| it.is_ascii_punctuation() && !b"\"';,()\\".contains(it)).copied().collect();
+        marks.sort_unstable();
+        marks
+    };
+    after.content().is_some() && words(before.bytes()) == words(after.bytes()) && marks(before) == marks(after)
+}
+
+/// `after`, less what it has made of lines that are on `disk` and not `staged`.
+pub(super) fn on_staged_lines(staged: &Node, disk: &Node, after: &Node) -> Node {
+    match (staged, disk) {
+        (Node::File(_, staged), Node::File(_, disk)) => {
+            after.map(|after| without_unstaged(staged, disk, after, |_, _| true).into())
+        }
+        _ => after.clone(),
+    }
 }

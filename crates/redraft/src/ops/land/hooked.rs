@@ -5,11 +5,11 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use redraft_store::{Blob, Filters, Git, Locked, Node, Oid, Reader, RepoPath, State, Step, Update, View};
+use redraft_store::{Blob, Filters, Git, Locked, Node, Oid, Reader, RepoPath, State, Step, StepKind, Update, View};
 
 use super::{
     conflict,
-    hook_edit::{hooks_own, is_formatting},
+    hook_edit::{hooks_own, is_formatting, on_staged_lines},
     plan::Plan,
 };
 use crate::{
@@ -135,7 +135,7 @@ impl<'a> Watch<'a> {
     }
 
     /// Records what the hooks have written, and says so. A person may have typed meanwhile, so a change that no hook
-    /// has staged is theirs if it brings a new word.
+    /// has staged is unsure unless it only formats a file that was to land.
     pub fn record(&self, plan: &Plan) -> Result<Option<String>> {
         let (locked, amended, repo) = (self.call.lock()?, self.amended.borrow(), self.gate.repo());
         let stored = StoredSession::load(locked.store(), locked.git(), &self.owner.0.name)?;
@@ -144,7 +144,7 @@ impl<'a> Watch<'a> {
         };
         let Some(stored) = stored.filter(|it| it.is_open() && is_same(it)) else { return Ok(None) };
         let landing = self.git.compare(self.git.tree_of(plan.parent)?, plan.tree(self.git)?)?;
-        let landing: BTreeSet<_> = landing.into_iter().map(|it| it.0).collect();
+        let landing: BTreeMap<_, _> = landing.into_iter().map(|(path, _, entry)| (path, entry)).collect();
         let (now, meanwhile) = (self.gate.covering(|coverage| locked.scan(coverage))?, self.meanwhile(&locked)?);
         let (mut changes, mut unsure) = (Vec::new(), Vec::new());
         for path in self.view.candidates(&now)?.into_iter().filter(|path| !meanwhile.contains_key(path)) {
@@ -153,24 +153,29 @@ impl<'a> Watch<'a> {
             let Some((before, after)) = self.before(&locked, &path)?.zip(after).filter(|it| it.0 != it.1) else {
                 continue;
             };
-            match amended.contains(&path) || landing.contains(&path) && is_formatting(&before, &after) {
-                true => changes.push(PlannedChange::new(path, before, after)),
-                false => unsure.push(repo.show(&path)),
+            let staged = landing.get(&path).map(|entry| self.git.read_entry(entry)).transpose()?;
+            match staged {
+                Some(staged) if amended.contains(&path) || is_formatting(&before, &after) => {
+                    let after = on_staged_lines(&self.here.filters()?.smudge(&path, &staged)?, &before, &after);
+                    changes.extend((before != after).then(|| PlannedChange::new(path, before, after)));
+                }
+                None if amended.contains(&path) => changes.push(PlannedChange::new(path, before, after)),
+                _ => unsure.push(PlannedChange::new(path, before, after)),
             }
         }
         let mut advice = Vec::new();
-        if !changes.is_empty() {
+        for (changes, unsure) in [(changes, false), (unsure, true)].into_iter().filter(|it| !it.0.is_empty()) {
             let paths = some_of(changes.iter().map(|change| repo.show(&change.path)), 10);
-            let step =
-                Step { tool: Some(HOOK_TOOL.into()), turn: self.owner.1.clone(), observed: true, ..Step::default() };
+            let (kind, turn) = (if unsure { StepKind::Outside } else { StepKind::Edit }, self.owner.1.clone());
+            let step = Step { kind, unsure, tool: Some(HOOK_TOOL.into()), turn, observed: true, ..Step::default() };
             let planned = ChangeSet::observed(self.gate.without_questions(), step, Vec::new(), changes);
+            let stored = StoredSession::load(locked.store(), locked.git(), &stored.name)?.unwrap_or(stored.clone());
             commit::append(&self.call.for_session(None), &locked, &stored, planned, Update::default(), None)?
                 .or_refuse()?;
-            advice.push(format!("The hooks changed {paths}, which the next squash takes along."));
-        }
-        if !unsure.is_empty() {
-            advice
-                .push(format!("{} changed while they ran; if that was their doing, `adopt` it.", some_of(&unsure, 10)));
+            advice.push(match unsure {
+                false => format!("The hooks changed {paths}, which the next squash takes along."),
+                true => format!("{paths} changed while they ran; if that was their doing, `adopt` it."),
+            });
         }
         Ok((!advice.is_empty()).then(|| advice.join(" ")))
     }

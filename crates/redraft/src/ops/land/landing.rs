@@ -82,7 +82,7 @@ impl<'a> Lander<'a> {
         for (chain, place) in chains.iter().zip(&places).filter(|(chain, _)| chain.has_any(Selection::ALL)) {
             let is_taken = place.from.as_ref() != Some(&place.to) && !left.contains(&place.to);
             self.land(&mut plan, chain, place, is_taken)?;
-            if chain.count_discarded(Selection::ALL)? > 0 {
+            if chain.count_discarded(Selection::ALL)? > 0 && !self.survey.is_committed_aside(chain)? {
                 plan.landing.discarded.insert(chain.path().clone());
                 stashed.extend(
                     self.survey.is_stashed(chain, Selection::ALL)?.then(|| self.gate.repo().show(chain.path())),
@@ -105,7 +105,7 @@ impl<'a> Lander<'a> {
         let changed = git.compare(target, landing.tree)?.into_iter().map(|(path, ..)| path);
         let colliding: Vec<_> =
             changed.filter(|path| landing.file(path).is_none()).map(|path| self.gate.repo().show(&path)).collect();
-        let hint = "It has a file where the session has a directory, or the reverse. Move one of them.";
+        let hint = "It has a file where the session has a directory, or the reverse. Move one of them, or have the part take both.";
         conflict(&format!("the session's changes do not fit {} in", short_branch(branch)), &colliding, hint)?;
         Ok(landing)
     }
@@ -274,6 +274,11 @@ impl<'a> Landing<'a> {
             session_names: work.names(),
             state: report::SessionState::of(work.lead().record.state),
             commits: Vec::new(),
+            unsure: Vec::new(),
+            unsure_steps: Vec::new(),
+            overwritten: Vec::new(),
+            overwritten_steps: Vec::new(),
+            other_sessions: Vec::new(),
             changed_by_hooks: Vec::new(),
             output: String::new(),
             branch: short_branch(branch).into(),

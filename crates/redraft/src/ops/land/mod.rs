@@ -15,7 +15,7 @@ use std::collections::HashMap;
 
 use redraft_store::{Git, Landing, Locked, Oid, RefMove, SessionState, Step, Update};
 
-use super::{committed, gc, isolated::in_own_tree, notes, observe::check_caught_up, work::Work};
+use super::{attention::other_sessions, committed, gc, isolated::in_own_tree, notes, observe::catch_up, work::Work};
 use crate::{
     base::{
         Attempt, Call, Code, Error, Result, done, drive,
@@ -48,16 +48,20 @@ pub(crate) fn squash(call: &Call, options: &Squash) -> Result<Landed> {
     }
     let request = options.request(call);
     call.await_update()?;
+    let with_others = |landed: Landed| Landed {
+        other_sessions: other_sessions(call, &landed.session_names).unwrap_or_default(),
+        ..landed
+    };
     if let Some(first) = request.first_landing(call)? {
-        return Ok(first);
+        return Ok(with_others(first));
     }
-    check_caught_up(call)?;
+    catch_up(call)?;
     committed::refresh_shown(call);
     let mut squashing = Squashing { call: call.clone(), options, request, shown: HashMap::new() };
     let mut landed = drive(|| call.planning(|| squashing.attempt())).map_err(|error| record_refusal(call, error))?;
     gc::collect_if_due(call);
     landed.warnings.splice(0..0, call.warnings().take());
-    Ok(landed)
+    Ok(with_others(landed))
 }
 
 impl Squashing<'_> {

@@ -20,7 +20,14 @@ use crate::{
         some_of,
     },
     history::{Chain, Selection, trail::Trail, turns::prompt_of},
-    ops::{decisions::Decisions, hooks, notes::Authors, survey::Survey, work::Work},
+    ops::{
+        attention::{Attention, paths},
+        decisions::Decisions,
+        hooks,
+        notes::Authors,
+        survey::Survey,
+        work::Work,
+    },
     plan::{Draft, PolicyGate},
 };
 
@@ -101,6 +108,9 @@ impl Planner<'_> {
             }
             Ok((landing, stages, landed))
         })?);
+        let attention = Attention { survey: &survey, gate, work };
+        (landed.unsure_steps, landed.overwritten_steps) = (attention.unsure()?, attention.overwritten(&is_read)?);
+        (landed.unsure, landed.overwritten) = (paths(&landed.unsure_steps), paths(&landed.overwritten_steps));
         let mut plan = Plan { parent: landing.parent, commits: self.commits(git, target, stages)?, ..Plan::default() };
         if is_checked_out && !plan.commits.is_empty() {
             let following = plan.following.insert(Following::plan(&lander, git, &landing)?);
@@ -123,7 +133,9 @@ impl Planner<'_> {
                     survey.has_work_left(&chosen.rest)? || self.has_work_besides(&survey, &is_read, target)?;
             }
             for file in landing.files.iter().filter(|file| gate.keeps_notes() && !file.after.is_absent()) {
-                plan.authors.extend(Authors::of(file.chain, work)?.map(|authors| (file.path.clone(), authors)));
+                let Some(mut authors) = Authors::of(file.chain, work)? else { continue };
+                authors.planned = self.hooks.runs("pre-commit").then(|| git.read_entry(&file.after)).transpose()?;
+                plan.authors.insert(file.path.clone(), authors);
             }
         }
         Ok(Attempt::Done((plan, landed)))

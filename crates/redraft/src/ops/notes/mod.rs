@@ -5,8 +5,11 @@ mod rewrites;
 mod share;
 mod why;
 
-use redraft_store::{Git, Oid, RefMove, RepoPath, Store, Update};
-use redraft_text::{diff, lineage::Lineage};
+use redraft_store::{Git, Node, Oid, RefMove, RepoPath, Store, Update};
+use redraft_text::{
+    diff,
+    lineage::{self, Lineage},
+};
 
 use super::work::Work;
 use crate::{
@@ -42,6 +45,8 @@ pub(crate) struct Authors {
     lineage: Lineage,
     /// By version.
     writers: Vec<Option<Writer>>,
+    /// What a squash has planned for it, which its hooks may go on to format.
+    pub planned: Option<Node>,
 }
 
 impl Authors {
@@ -64,11 +69,17 @@ impl Authors {
                 time: step.time,
             })
         });
-        Ok(chain.lineage()?.map(|lineage| Self { lineage: lineage.clone(), writers: writers.collect() }))
+        Ok(chain.lineage()?.map(|lineage| Self { lineage: lineage.clone(), writers: writers.collect(), planned: None }))
     }
 
     fn of_lines(&self, bytes: &[u8]) -> Vec<Option<&Writer>> {
-        let versions = self.lineage.writers_in(bytes).unwrap_or_default();
+        let mut versions = self.lineage.writers_in(bytes).unwrap_or_default();
+        if let Some(planned) = self.planned.as_ref().map(Node::bytes).filter(|planned| *planned != bytes) {
+            let as_planned = self.lineage.writers_in(planned).unwrap_or_default();
+            for (version, line) in versions.iter_mut().zip(lineage::lines_before(planned, bytes)) {
+                *version = version.or_else(|| *as_planned.get(line? - 1)?);
+            }
+        }
         versions.into_iter().map(|version| self.writers.get(version?)?.as_ref()).collect()
     }
 }

@@ -17,6 +17,7 @@ use crate::{
 
 /// So many commits that only formatted or moved a line are looked through.
 const MOST_HOPS: usize = 20;
+const SQUASHED_SEARCHED: usize = 10;
 
 /// Who wrote a line.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -40,6 +41,10 @@ pub struct Why {
     pub turn: Option<String>,
     /// The turn's prompt, if the session or the note has it.
     pub prompt: Option<String>,
+}
+
+fn line_before(old: &[u8], new: &[u8], line: usize) -> Option<usize> {
+    *lineage::lines_before(old, new).get(line - 1)?
 }
 
 struct Search<'a> {
@@ -123,7 +128,7 @@ impl Search<'_> {
         let there = if committed.bytes() == node.bytes() {
             Some(line)
         } else {
-            lineage::line_before(committed.bytes(), node.bytes(), line)
+            line_before(committed.bytes(), node.bytes(), line)
         };
         let Some(mut place) = head.zip(there).map(|(head, line)| (head, path.clone(), line)) else {
             return Ok((None, self.in_sessions(path, node, line, None)?));
@@ -140,12 +145,14 @@ impl Search<'_> {
             for (was, path, line) in
                 rewrites::earlier_places(&entries, commit, &path, &added_lines(before.bytes(), after.bytes()), line)
             {
-                if let found @ Some(_) = self.noted(was, &path, line)? {
+                if let found @ Some(_) = self.noted(was, &path, line)?
+                    && !git.is_ancestor(was, commit)?
+                {
                     return Ok((Some(commit), found));
                 }
             }
             first = first.or(Some(commit));
-            match previous.zip(lineage::line_before(before.bytes(), after.bytes(), line)) {
+            match previous.zip(line_before(before.bytes(), after.bytes(), line)) {
                 Some(((parent, path), line)) => place = (parent, path, line),
                 None => {
                     return Ok(self
@@ -171,20 +178,29 @@ impl Search<'_> {
         for name in if store.has_state() { store.session_names(git)? } else { Vec::new() } {
             let is_candidate = |it: &StoredSession| {
                 let record = &it.record;
-                // What a squash has landed is noted, and is on disk as a commit's.
-                let is_noted = record.state == SessionState::Squashed
-                    && !record.landings.is_empty()
-                    && !record.by_hand
-                    && self.gate.keeps_notes();
-                record.started <= time
-                    && !is_noted
-                    && (commit.is_some()
-                        || record.tree == store.layout().tree_id() && record.state != SessionState::Fetched)
+                let is_here = record.tree == store.layout().tree_id() && record.state != SessionState::Fetched;
+                record.started <= time && (commit.is_some() || is_here)
             };
             sessions.extend(StoredSession::load(store, git, &name)?.filter(is_candidate));
         }
         sessions.sort_by_key(|stored| (!stored.is_open(), -stored.record.started));
+        let (head, mut closed) = (git.head()?.commit, 0);
         for stored in &sessions {
+            // What a squash has landed is noted, unless its commit has since been folded into another.
+            let record = &stored.record;
+            if record.state == SessionState::Squashed
+                && !record.landings.is_empty()
+                && !record.by_hand
+                && self.gate.keeps_notes()
+            {
+                closed += 1;
+                if closed > SQUASHED_SEARCHED
+                    || record.landed.zip(head).map(|(landed, head)| git.is_ancestor(landed, head)).transpose()?
+                        == Some(true)
+                {
+                    continue;
+                }
+            }
             // Damage to one session must not hide the others.
             let Ok(work) = Work::of(self.reader, self.gate, stored) else { continue };
             let survey = Survey::new(self.reader, self.gate, stored)?;

@@ -3,12 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use redraft_policy::is_policy_file;
-use redraft_store::{Change, Filters, Node, Oid, Reader, RepoPath, State, Step, Update, View};
+use redraft_store::{Change, Filters, Node, Oid, Reader, RepoPath, State, Step, StepKind, Update, View};
 
 use super::{
-    Observed, flags, found,
-    gaps::{self, Gaps},
-    look, origins, pending,
+    Observed,
+    evidence::{self, Ending},
+    flags, found,
+    gaps::Gaps,
+    ignored, look, notices, origins, pending,
     pending::OpenObservation,
 };
 use crate::{
@@ -16,22 +18,22 @@ use crate::{
     commit,
     history::{Loader, checked_out, combine::merge, session_to_write, views},
     ops::copies::{self, Copies},
-    plan::{ChangeSet, PlannedChange, PolicyGate, PrivacyJudge},
+    plan::{ChangeSet, Draft, Links, PlannedChange, PolicyGate, PrivacyJudge},
 };
 
 struct Comparison<'a> {
     reader: &'a Reader<'a>,
     filters: Filters<'a>,
-    /// HEAD's tree before and after.
-    trees: [Oid; 2],
+    /// The trees between which Git has moved HEAD, other than by committing.
+    moves: Vec<[Oid; 2]>,
     meanwhile: HashMap<RepoPath, Vec<Change>>,
     file_bytes: u64,
 }
 
 /// Whether the end of a command was reported.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum End {
-    Seen,
+#[derive(Clone, Copy)]
+pub(super) enum End<'a> {
+    Seen(&'a Ending),
     Missed,
 }
 
@@ -40,18 +42,14 @@ impl Comparison<'_> {
     /// so that it is not lost.
     fn expected(&mut self, path: &RepoPath, before: Node, after: &Node) -> Result<Node> {
         let git = self.reader.git();
-        let [old, new] = self.trees.map(|tree| git.entry(tree, path).map(|entry| entry.normalized()));
-        let pulled = Change { path: path.clone(), before: old?.into(), after: new?.into() };
-        let mut expected = before;
-        // A commit of those steps moves HEAD to where they have already led.
-        for change in self
-            .meanwhile
-            .remove(path)
-            .into_iter()
-            .flatten()
-            .chain([pulled])
-            .filter(|change| change.before != change.after)
-        {
+        let pulled = |trees: &[Oid; 2]| {
+            let [old, new] = trees.map(|tree| git.entry(tree, path).map(|entry| entry.normalized()));
+            Ok(Change { path: path.clone(), before: old?.into(), after: new?.into() })
+        };
+        let (pulled, mut expected) = (self.moves.iter().map(pulled).collect::<Result<Vec<_>>>()?, before);
+        // A squash of those steps moves HEAD to where they have already led.
+        let steps = self.meanwhile.remove(path).into_iter().flatten();
+        for change in steps.chain(pulled).filter(|change| change.before != change.after) {
             let [from, to] =
                 [&change.before, &change.after].map(|saved| checked_out(self.reader, &mut self.filters, path, saved));
             if let Some(merged) = merge(&from?, &expected, &to?) {
@@ -111,7 +109,7 @@ pub(super) fn record_observed(
     opened: &Opened<'_>,
     name: &str,
     pending: OpenObservation,
-    end: End,
+    end: End<'_>,
 ) -> Result<Observed> {
     let (git, gate) = (opened.git(), PolicyGate::lenient(call)?);
     let (files, mut stored) = (pending.files(), session_to_write(call, git)?);
@@ -119,16 +117,61 @@ pub(super) fn record_observed(
         (pending.began(opened.store(), name)?, opened.changes_meanwhile(name, pending.meanwhile.clone())?);
     let OpenObservation { tool, actor, turn, description, paths, originals, named, announced, stash, snapshot, .. } =
         pending;
+    let OpenObservation { ignored, overlaps, stopped_at, .. } = pending;
     let (before, mut update) = (opened.view(snapshot)?, Update::default());
     let after = look(&gate, opened, files.as_deref(), &mut update)?;
     opened.lend(&update);
 
     let mut meanwhile = HashMap::<_, Vec<_>>::new();
     others.into_iter().for_each(|change| meanwhile.entry(change.path.clone()).or_default().push(change));
-    let trees = [git.tree_of(before.snapshot.head)?, git.tree_of(after.snapshot.head)?];
-    let (mut changes, mut gaps) =
-        Comparison { reader: opened, filters: git.filters()?, trees, meanwhile, file_bytes: gate.limits().file_bytes }
-            .changes(&before, &after)?;
+    let stepped: BTreeSet<_> = meanwhile.keys().cloned().collect();
+    // Who made a commit is only known of a command that ran to its end.
+    let heads = [before.snapshot.head, after.snapshot.head];
+    let moves = if matches!(end, End::Seen(_)) {
+        git.moves_since(heads[0])?
+    } else {
+        Vec::from_iter((heads[0] != heads[1]).then_some(heads))
+    };
+    let moves = moves.into_iter().map(|[old, new]| Ok([git.tree_of(old)?, git.tree_of(new)?]));
+    let (moves, file_bytes) = (moves.collect::<Result<Vec<_>>>()?, gate.limits().file_bytes);
+    let has_moved = !moves.is_empty();
+    let (mut changes, mut gaps) = Comparison { reader: opened, filters: git.filters()?, moves, meanwhile, file_bytes }
+        .changes(&before, &after)?;
+    let command = description.as_ref().or(paths.as_ref()).map_or("", String::as_str);
+    let (stash_now, mut is_unsure) = (git.read_ref(super::STASH)?, overlaps);
+    let is_new_entry = |id: &Oid| {
+        !named && Some(*id) != stash && git.time_and_parent(*id).is_ok_and(|it| it.0 >= began / 1_000_000_000)
+    };
+    let stashed = stash_now.filter(is_new_entry);
+    if !named && stopped_at.is_some_and(|at| at != git.stopped_at()) {
+        evidence::drop_stopped(opened, &mut changes)?;
+    }
+    if let Some(top) = stash.filter(|_| !changes.is_empty() && (stash != stash_now || command.contains("stash"))) {
+        let mut steps = stored.all_steps(opened)?;
+        steps.push(Step { stashed, ..Step::default() });
+        evidence::drop_unstashed(opened, top, &steps, &mut changes)?;
+    }
+    for (_, other) in if named { Vec::new() } else { pending::of_others(call, &stored.name)? } {
+        // Another session's edit tool has written its files, and its closing hook is yet to come.
+        let (files, text) = (other.files().unwrap_or_default(), other.announced.unwrap_or_default());
+        changes.retain(|it| !files.contains(&it.path) || !evidence::as_announced(&text, std::slice::from_ref(it)).0);
+    }
+    match (end, announced) {
+        (End::Seen(ending), _) => {
+            for (path, edit) in &ending.edits {
+                let path = Draft::with(call, gate.without_questions()).locate(path, Links::Follow)?.0;
+                for change in changes.iter_mut().filter(|it| it.path == path && matches!(it.after, Node::File(..))) {
+                    change.after = evidence::explained(edit, change, ending.has_failed);
+                }
+            }
+            changes.retain(|change| change.before != change.after);
+        }
+        (End::Missed, Some(text)) => match evidence::as_announced(&text, &changes) {
+            (true, is_all) => is_unsure = !is_all,
+            (false, _) => changes.clear(),
+        },
+        (End::Missed, None) => is_unsure = true,
+    }
     // The step cannot hold these, so what they had is kept as found.
     let outgrown = gaps.outgrown.iter().map(|(path, saved)| {
         let old = checked_out(opened, &mut git.filters()?, path, saved)?;
@@ -139,7 +182,6 @@ pub(super) fn record_observed(
         stored = session_to_write(call, git)?;
     }
     let mut judge = PrivacyJudge::for_leaving(&gate, git, &stored)?;
-    let command = description.as_ref().or(paths.as_ref()).map_or("", String::as_str);
     let is_new = |change: &PlannedChange| change.before.is_absent() && change.after.content().is_some();
     let stirred =
         if changes.iter().any(is_new) { origins::stirred(opened, &before, began, command)? } else { Vec::new() };
@@ -147,31 +189,43 @@ pub(super) fn record_observed(
         origins::leave_out_unsaved(opened, (&gate, &mut judge), began, [&gaps.gone, &stirred], &mut changes)?;
     drop(judge);
     origins::follow_ignored(opened, after.snapshot.head, &mut changes)?;
-    if end == End::Missed && announced.is_some_and(|text| !origins::is_written(&text, &changes)) {
-        changes.clear();
-    }
 
     let mut copies = Copies::new(opened, &gate, &stored, command);
     copies.originals =
         originals.into_iter().map(|(path, saved)| Ok((path, opened.load(&saved)?))).collect::<Result<_>>()?;
     let private = copies.keep_private(&after, Some(&before), began, &mut changes)?;
     private.named.iter().for_each(|path| views::note_private_read(call, path));
-    if !named && end == End::Seen && !call.dry_run {
+    if !named && matches!(end, End::Seen(_)) && !call.dry_run {
         gate.note_scratch(origins::newly_ignored(&before, &after)?);
     }
     let (loader, uncommitted) = (Loader::new(opened), before.paths(|state, _| state == State::Dirty)?);
     let read = |path: &RepoPath| before.get(path)?.map_or(Ok(Node::Absent), |entry| loader.load(path, &entry.saved));
     let borrowed = copies.borrowed(uncommitted.into_iter(), &read, &|| stored.all_steps(opened), &mut changes)?;
 
-    let (flags, mut warnings) = flags::judge(&gate, &changes)?;
+    // These come last, since what is private is judged by their being skipped.
+    let is_taken = |path: &RepoPath| stepped.contains(path) || changes.iter().any(|change| change.path == *path);
+    changes.extend(ignored::changes(opened, &gate, &ignored, is_taken)?);
+    changes.sort_by(|a, b| a.path.cmp(&b.path));
+    gaps.gone.retain(|gone| ignored.iter().all(|(path, _)| path.below(gone).is_none()));
+    if let (End::Seen(ending), false) = (end, named) {
+        evidence::drop_earlier(opened, began, ending, &mut changes);
+    }
+
+    let (mut flags, mut warnings) = flags::judge(&gate, &changes)?;
     warnings.extend(copies::warnings(&call.repo, &private.copies, &borrowed));
     warnings.extend(gaps.warnings(&call.repo, git, stored.head()?)?);
-    if !named && !changes.is_empty() {
-        warnings.extend(gaps::stash_warning(stash, git.read_ref(super::STASH)?));
+    if has_moved {
+        warnings.push("HEAD moved, and what Git brought in is left to it: undo leaves that alone".into());
     }
-    if trees[0] != trees[1] {
-        warnings.push("HEAD moved, and what was committed or checked out is left to Git: undo leaves it alone".into());
-    }
+    flags.retain(|_| !is_unsure);
+    let had_uncommitted: BTreeSet<_> = changes
+        .iter()
+        .filter(|it| {
+            it.before.content().is_some()
+                && before.get(&it.path).is_ok_and(|found| found.is_none_or(|found| found.state() != State::Clean))
+        })
+        .map(|it| it.path.clone())
+        .collect();
     let (approved, instructions) = (gate.used_approval(), description.filter(|_| !private.is_quoted));
     let flagged = call.repo.flags(&flags);
     let step = Step {
@@ -180,7 +234,9 @@ pub(super) fn record_observed(
         turn,
         instructions,
         observed: true,
-        interrupted: end == End::Missed,
+        kind: if is_unsure { StepKind::Outside } else { StepKind::Edit },
+        unsure: is_unsure,
+        stashed,
         approved,
         flags,
         borrowed,
@@ -201,6 +257,13 @@ pub(super) fn record_observed(
     }
     let planned = ChangeSet::observed(gate, step, warnings, changes);
     pending::remove(&mut ending, name);
-    let outcome = commit::append_unless_dry(call, opened, &stored, planned, ending, None)?.or_refuse()?;
+    let mut outcome = commit::append_unless_dry(call, opened, &stored, planned, ending, None)?.or_refuse()?;
+    match outcome.step {
+        Some(step) if is_unsure => outcome.warnings.push(notices::unsure(&outcome, step, overlaps)),
+        Some(step) if !had_uncommitted.is_empty() => {
+            outcome.warnings.extend(notices::overwritten(call, opened, step, &had_uncommitted)?)
+        }
+        _ => {}
+    }
     Ok(Observed { outcome, flags: flagged, uncovered: found::uncovered(&call.repo, &after)? })
 }

@@ -50,13 +50,3 @@ impl Gaps {
         Ok(warnings)
     }
 }
-
-/// A stash that a command applies is part of its step, whoever made it.
-pub(super) fn stash_warning(before: Option<Oid>, after: Option<Oid>) -> Option<String> {
-    before.filter(|_| before != after).map(|stash| {
-        format!(
-            "the stash has changed, and what the command took from it counts as the session's own work, to undo or to \
-             squash; `git stash apply {stash}` brings back the entry that was on top"
-        )
-    })
-}

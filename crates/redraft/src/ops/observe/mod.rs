@@ -4,31 +4,34 @@
 //! whose process died, or whose closing hook never came, can still be finished.
 
 mod compare;
+mod evidence;
 mod flags;
 mod found;
 mod gaps;
+mod ignored;
+mod notices;
 mod origins;
 pub(crate) mod pending;
 pub(crate) mod turns;
 
 use std::path::PathBuf;
 
-use redraft_store::{InUse, RepoPath, Update, View, printable_name};
+use redraft_store::{InUse, RepoPath, Skip, Update, View};
 use serde::Serialize;
 
 use crate::{
     base::{
-        Call, Code, Error, Opened, Remedy, Result,
+        Call, Error, Opened, Remedy, Result,
         approval::Approval,
         policy,
         report::{Flag, Outcome},
-        some_of,
     },
     history::{as_shown, session_to_write},
     ops::copies::{self, Copies, Words},
     plan::{Draft, Links, PolicyGate},
 };
 use compare::{End, record_observed};
+pub use evidence::{Edit, Ending};
 pub use found::{Uncovered, UncoveredReason};
 use found::{Untracked, record_found};
 use pending::{Closer, OpenObservation, Whose};
@@ -63,6 +66,8 @@ pub enum Scope {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Calls {
     MayGoOn,
+    /// They are over, but a job that one of them left running may go on.
+    HaveReturned,
     AreOver,
 }
 
@@ -104,18 +109,39 @@ fn files_of(call: &Call, scope: &Scope) -> Result<Option<Vec<RepoPath>>> {
     Ok(Some(files))
 }
 
-/// Saves the state before a harness's call. `announced` is what its tool says that it will write.
+/// What a harness says of a call that is about to be made.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Beginning<'a> {
+    /// A command line.
+    pub description: &'a str,
+    /// What an edit tool says that it will write. If the call is never finished and its files lack these lines, it was
+    /// turned down.
+    pub announced: Option<&'a str>,
+    /// Whether the call is over, and this is for a job that it has left running.
+    pub lingers: bool,
+}
+
+/// Saves the state before a harness's call. Gives what could not be saved, less what the session has made itself.
 pub(crate) fn begin_call(
     call: &Call,
     id: &str,
     scope: &Scope,
-    description: &str,
-    announced: Option<&str>,
-) -> Result<()> {
+    beginning: Beginning<'_>,
+) -> Result<Vec<(RepoPath, Skip)>> {
     let (name, opened) = (pending::name(call, id), open_to_begin(call)?);
     // A hook that fires twice must not move the start.
-    if pending::load(opened.store(), &name)?.is_none() {
-        begin(call, &opened, &name, scope, description, announced, Closer::Hook)?;
+    match pending::load(opened.store(), &name)? {
+        None => begin(call, &opened, &name, scope, beginning, Closer::Hook),
+        Some(_) => Ok(Vec::new()),
+    }
+}
+
+/// Forgets a call that is known not to have run. What has changed meanwhile is someone else's.
+pub(crate) fn call_off(call: &Call, id: &str) -> Result<()> {
+    let (name, mut update) = (pending::name(call, id), Update::default());
+    if pending::names(call.store())?.contains(&name) {
+        pending::remove(&mut update, &name);
+        call.lock()?.commit(update)?;
     }
     Ok(())
 }
@@ -130,12 +156,12 @@ impl Running {
         let (name, opened) = (pending::name(call, &format!("{:x}", fastrand::u128(..))), open_to_begin(call)?);
         // Held first, since readers take no lock and must never find the observation without it.
         let alive = opened.store().hold(&pending::running_file(&name))?;
-        begin(call, &opened, &name, &Scope::Tree, description, None, Closer::Process)?;
+        begin(call, &opened, &name, &Scope::Tree, Beginning { description, ..Beginning::default() }, Closer::Process)?;
         Ok(Self { name, _alive: alive })
     }
 
     pub fn finish(&self, call: &Call) -> Result<Observed> {
-        let observed = finish(call, &self.name, &Scope::Tree);
+        let observed = finish(call, &self.name, &Scope::Tree, &Ending::default());
         call.store().forget(&pending::running_file(&self.name));
         observed.map_err(|error| {
             let cause = error.message().trim_end_matches("; nothing was changed");
@@ -162,10 +188,9 @@ fn begin(
     opened: &Opened<'_>,
     name: &str,
     scope: &Scope,
-    description: &str,
-    announced: Option<&str>,
+    Beginning { description, announced, lingers }: Beginning<'_>,
     closer: Closer,
-) -> Result<()> {
+) -> Result<Vec<(RepoPath, Skip)>> {
     let (files, gate, mut update) = (files_of(call, scope)?, PolicyGate::load(call)?, Update::default());
     let stored = session_to_write(call, opened.git())?;
     stored.check_writable(opened.store(), opened.git())?;
@@ -180,19 +205,31 @@ fn begin(
     pending.originals = Copies::new(opened, &gate, &stored, description).save_originals(&mut update)?;
     pending.announced = announced.map(|text| text.chars().take(ANNOUNCED_CHARS).collect());
     pending.stash = if pending.named { None } else { opened.git().read_ref(STASH)? };
+    let mut unsaved = Vec::new();
+    if files.is_none() {
+        let ignored = ignored::save(opened, &gate, &view, &Words::of(description), &mut update)?;
+        (pending.ignored, pending.lingers, unsaved) = (ignored.saved, lingers, ignored.unsaved);
+        unsaved.retain(|(path, _)| !gate.is_scratch(path));
+        for (name, mut other) in
+            pending::of_others(call, &stored.name)?.into_iter().filter(|it| !it.1.named && !lingers)
+        {
+            (pending.overlaps, other.overlaps) = (true, true);
+            update.put_json(name, &other)?;
+        }
+    }
     pending.put(opened, &mut update, name)?;
     opened.commit(update)?;
     let found = record_found(call, opened, gate, &view, (files.is_some(), Untracked::LeaveOut))?;
     // Nobody is shown that outcome.
     found.warnings.into_iter().for_each(|warning| call.warnings().add(warning));
-    Ok(())
+    Ok(unsaved)
 }
 
 /// Records what has changed since the observation began. If it never did, that is recorded as found.
-pub(crate) fn finish(call: &Call, name: &str, scope: &Scope) -> Result<Observed> {
+pub(crate) fn finish(call: &Call, name: &str, scope: &Scope, ending: &Ending) -> Result<Observed> {
     let opened = call.open()?;
     if let Some(pending) = pending::load(opened.store(), name)? {
-        return record_observed(call, &opened, name, pending, End::Seen);
+        return record_observed(call, &opened, name, pending, End::Seen(ending));
     }
     drop(opened);
     let mut observed =
@@ -220,9 +257,13 @@ fn finish_those(call: &Call, whose: Whose, calls: Calls) -> Result<Vec<Observed>
         owner.caller.approval = Approval::None;
         match (pending.closer, calls) {
             (Closer::HookAlone, Calls::MayGoOn) => continue,
-            (Closer::HookAlone, Calls::AreOver) => pending::remove(&mut update, &name),
+            (_, Calls::HaveReturned) if pending.lingers => continue,
+            (Closer::HookAlone, _) => pending::remove(&mut update, &name),
             (closer, _) => {
-                outcomes.push(record_observed(&owner, &opened, &name, pending.clone(), End::Missed)?);
+                // A command that runs Redraft has not been interrupted: it has come this far.
+                let is_caller = (closer, calls) == (Closer::Hook, Calls::MayGoOn) && pending.is_running_redraft();
+                let end = if is_caller { End::Seen(&Ending::default()) } else { End::Missed };
+                outcomes.push(record_observed(&owner, &opened, &name, pending.clone(), end)?);
                 if (closer, calls) != (Closer::Hook, Calls::MayGoOn) {
                     continue;
                 }
@@ -237,22 +278,19 @@ fn finish_those(call: &Call, whose: Whose, calls: Calls) -> Result<Vec<Observed>
     Ok(outcomes)
 }
 
-/// Like [`finish_abandoned`], for a command that goes on to act on the history. Gives a warning if there is
-/// a new step, since it holds all that anyone has changed since its command began.
-pub(super) fn catch_up(call: &Call) -> Result<Option<String>> {
-    let outcomes: Vec<_> = finish_abandoned(call, Calls::MayGoOn)?.into_iter().map(|it| it.outcome).collect();
-    Ok(unseen(&outcomes))
-}
-
-/// Like [`catch_up`], for a command that must not pass on what nobody has seen.
-pub(super) fn check_caught_up(call: &Call) -> Result<()> {
-    let hint = "Look at that step, take back what does not belong, and try again.";
-    catch_up(call)?.map_or(Ok(()), |warning| Err(Error::new(Code::Conflict, warning, hint).or(Remedy::ListSteps)))
+/// Like [`finish_abandoned`], for a command that goes on to act on the history.
+pub(super) fn catch_up(call: &Call) -> Result<()> {
+    let warnings = finish_abandoned(call, Calls::MayGoOn)?.into_iter().flat_map(|it| it.outcome.warnings);
+    warnings.for_each(|warning| call.warnings().add(warning));
+    Ok(())
 }
 
 /// How many of the session's commands were interrupted, and are yet to be recorded.
 pub(super) fn count_abandoned(call: &Call) -> Result<usize> {
-    Ok(pending::abandoned(call, Whose::Own)?.iter().filter(|(_, pending)| pending.closer != Closer::HookAlone).count())
+    Ok(pending::abandoned(call, Whose::Own)?
+        .iter()
+        .filter(|(_, pending)| pending.closer != Closer::HookAlone && !pending.lingers)
+        .count())
 }
 
 fn record_disk(call: &Call, scope: &Scope, untracked: Untracked) -> Result<Observed> {
@@ -273,13 +311,4 @@ fn record_disk(call: &Call, scope: &Scope, untracked: Untracked) -> Result<Obser
         flags: Vec::new(),
         uncovered,
     })
-}
-
-/// The warning for the steps of commands that were interrupted.
-pub(crate) fn unseen(outcomes: &[Outcome]) -> Option<String> {
-    let steps = some_of(outcomes.iter().filter_map(|outcome| outcome.step), 5);
-    let paths =
-        outcomes.iter().flat_map(|outcome| &outcome.changes).map(|change| printable_name(change.path.as_bytes()));
-    let what = format!("all changes since then, by anyone, are now step {steps}: {}", some_of(paths, 10));
-    (!outcomes.is_empty()).then(|| format!("a command was not seen to end; {what}"))
 }

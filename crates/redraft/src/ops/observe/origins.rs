@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 use redraft_store::{Oid, Privacy, Reader, RepoPath, Skip, State, Update, Version, View, nanos_since_1970};
-use redraft_text::Document;
 
 use crate::{
     base::{Opened, Result},
@@ -138,10 +137,4 @@ pub(super) fn follow_ignored(reader: &Reader<'_>, head: Option<Oid>, changes: &m
         change.privacy = was_ignored(&change.path)?.then_some(Privacy::Ignored);
     }
     Ok(())
-}
-
-/// Whether the changed files hold each line that a tool `announced`.
-pub(super) fn is_written(announced: &str, changes: &[PlannedChange]) -> bool {
-    let texts: Vec<_> = changes.iter().filter_map(|change| Document::decode(change.after.bytes()).ok()).collect();
-    announced.lines().all(|line| texts.iter().any(|text| text.body().contains_str(line.trim())))
 }

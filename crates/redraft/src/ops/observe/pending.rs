@@ -5,10 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     base::{Call, Result, call::Caller},
-    history::name_to_look_at,
+    history::{name_to_look_at, name_to_write},
 };
 
 const FOLDER: &str = "observing";
+/// A harness's call that has had no closing hook for so many seconds was probably turned down.
+const LONGEST_CALL: i64 = 600;
 
 /// Who is to finish an observation.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +49,17 @@ pub(crate) struct OpenObservation {
     /// The ignored files that it names.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub originals: Vec<(RepoPath, Saved)>,
+    /// The small ignored files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<(RepoPath, Saved)>,
+    /// Whether a command of another session's has run at the same time.
+    #[serde(default)]
+    pub overlaps: bool,
+    /// Whether its call has ended, and has left a job running.
+    #[serde(default)]
+    pub lingers: bool,
+    /// Where a merge or the like had stopped.
+    pub stopped_at: Option<String>,
     /// Whether it covers only the files that its snapshot names.
     pub named: bool,
     /// The start of the text that the tool said it would write.
@@ -102,6 +115,25 @@ pub(super) fn abandoned(call: &Call, whose: Whose) -> Result<Vec<(String, OpenOb
     Ok(found)
 }
 
+/// The observations of other sessions whose calls may be running now.
+pub(super) fn of_others(call: &Call, session: &str) -> Result<Vec<(String, OpenObservation)>> {
+    let (store, mut found) = (call.store(), Vec::new());
+    for name in names(store)? {
+        let Some(pending) = load(store, &name).ok().flatten() else { continue };
+        let is_running = match pending.closer {
+            Closer::Process => store.is_held(&running_file(&name))?,
+            Closer::Hook | Closer::HookAlone => !pending.lingers && now() - pending.started < LONGEST_CALL,
+        };
+        if is_running
+            && !pending.is_running_redraft()
+            && name_to_write(&call.for_session(pending.session.clone()), None)? != session
+        {
+            found.push((name, pending));
+        }
+    }
+    Ok(found)
+}
+
 pub(super) fn remove(update: &mut Update, name: &str) {
     update.remove_json(name.into());
 }
@@ -129,6 +161,10 @@ impl OpenObservation {
             paths,
             originals,
             named,
+            ignored: Vec::new(),
+            overlaps: false,
+            lingers: false,
+            stopped_at: None,
             announced,
             stash,
             began,
@@ -141,18 +177,29 @@ impl OpenObservation {
         Ok(self.began.map_or_else(|| store.modified(name), Ok)?)
     }
 
+    /// Whether it is a harness's call that may be the one from which this process was started.
+    pub(super) fn is_running_redraft(&self) -> bool {
+        let words =
+            self.description.iter().flat_map(|line| line.split(|c: char| c.is_whitespace() || ";&|(/".contains(c)));
+        self.closer != Closer::Process
+            && !self.lingers
+            && now() - self.started < LONGEST_CALL
+            && words.into_iter().any(|word| word == "redraft")
+    }
+
     /// The files that it covers, unless it covers all.
     pub(super) fn files(&self) -> Option<Vec<RepoPath>> {
         self.named.then(|| self.snapshot.delta.keys().cloned().collect())
     }
 
     pub(super) fn resumed(self, snapshot: Snapshot, stash: Option<Oid>) -> Self {
-        Self { closer: Closer::HookAlone, snapshot, stash, ..self }
+        Self { closer: Closer::HookAlone, snapshot, stash, ignored: Vec::new(), ..self }
     }
 
     /// Stores it as beginning now.
     pub(super) fn put(self, reader: &Reader<'_>, update: &mut Update, name: &str) -> Result<()> {
         let (began, meanwhile) = (Some(reader.store().disk_time()?), Some(reader.from_now()?));
-        Ok(update.put_json(name.into(), &Self { began, meanwhile, ..self })?)
+        Ok(update
+            .put_json(name.into(), &Self { began, meanwhile, stopped_at: Some(reader.git().stopped_at()), ..self })?)
     }
 }

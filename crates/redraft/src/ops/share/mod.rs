@@ -11,7 +11,7 @@ use redraft_store::{Reader, Update, shadow_ref};
 use replay::{Replay, Tip};
 use serde::Serialize;
 
-use super::{copies::judged_steps, hooks::check_written, notes, observe::check_caught_up, survey::Survey};
+use super::{copies::judged_steps, hooks::check_written, notes, observe::catch_up, survey::Survey};
 use crate::{
     base::{Attempt, Call, Code, Error, Remedy, Result, drive},
     history::{StoredSession, check_name, find, require},
@@ -69,7 +69,7 @@ pub(crate) fn publish_notes(call: &Call, remote: &str) -> Result<usize> {
 pub(crate) fn publish(call: &Call, remote: &str, name: Option<&str>) -> Result<Published> {
     check_remote(remote)?;
     name.iter().try_for_each(|name| check_name(name))?;
-    check_caught_up(call)?;
+    catch_up(call)?;
     let (reader, stored) = require(call)?;
     let name = name.map_or_else(|| stored.name.clone(), Into::into);
     check_push_hooks(call, &reader, &stored)?;

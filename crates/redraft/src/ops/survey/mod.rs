@@ -195,6 +195,22 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
+    /// Whether all of the session's changes that are gone from the disk were committed on a branch that HEAD has left.
+    pub fn is_committed_aside(&self, chain: &Chain<'_>) -> Result<bool> {
+        let (git, gone) = (self.loader.reader.git(), chain.count_discarded(Selection::ALL)?);
+        for tip in if gone == 0 || self.tree.is_none() {
+            Vec::new()
+        } else {
+            git.branches_left_since(self.stored.record.started)?
+        } {
+            let there = chain.checked_out(chain.path(), &self.entry(git.tree_of(Some(tip))?, chain.path())?)?;
+            if chain.count_kept_in(Selection::ALL, &there)? == gone {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether the stash holds some of those changes that are gone from the disk.
     pub fn is_stashed(&self, chain: &Chain<'_>, selection: Selection<'_>) -> Result<bool> {
         if self.tree.is_none() || chain.count_discarded(selection)? == 0 {
@@ -206,7 +222,7 @@ impl<'a> Survey<'a> {
         }
         let path = chain.path();
         let kept = |entry: Blob| chain.count_kept_in(selection, &chain.checked_out(path, &entry)?);
-        for Stashed { before, tracked, untracked } in self.stash.get().into_iter().flatten() {
+        for Stashed { before, tracked, untracked, .. } in self.stash.get().into_iter().flatten() {
             let mut entry = Some(self.entry(*untracked, path)?)
                 .filter(|it| !it.is_absent())
                 .map_or_else(|| self.entry(*tracked, path), Ok)?;

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use redraft_store::{RepoPath, Step, StepKind};
 
-use crate::base::{Code, Error, Remedy, Result};
+use crate::base::{Call, Code, Error, Remedy, Result};
 
 /// Follows a walk from the newest step back, and knows which steps later ones have wholly taken back.
 #[derive(Default)]
@@ -22,6 +22,14 @@ impl Standing {
     }
 }
 
+/// Tells the steps that a caller may take back. A person may take any, and an agent only its own.
+pub(super) fn reach(call: &Call) -> impl Fn(&Step) -> bool {
+    |step| {
+        !call.tracks_views
+            || step.actor == call.actor && (step.by_agent || step.kind == StepKind::Edit && step.claim.is_none())
+    }
+}
+
 fn is_walk(step: &Step) -> bool {
     matches!(step.kind, StepKind::Undo | StepKind::Redo)
 }
@@ -29,6 +37,7 @@ fn is_walk(step: &Step) -> bool {
 pub(super) fn to_undo(
     mut history: impl Iterator<Item = Result<Step>>,
     whole_turn: bool,
+    reaches: impl Fn(&Step) -> bool,
 ) -> Result<RangeInclusive<u64>> {
     let mut standing = Standing::default();
     let last = loop {
@@ -36,13 +45,13 @@ pub(super) fn to_undo(
             let error = Error::new(Code::NothingToUndo, "the session has nothing left to undo", "");
             return Err(error.or(Remedy::ListSteps).or(Remedy::Redo));
         };
-        if standing.admits(&step, step.only.is_empty()) && !is_walk(&step) {
+        if standing.admits(&step, step.only.is_empty()) && !is_walk(&step) && reaches(&step) {
             break step;
         }
     };
     let mut first = last.number;
     while let Some(step) = if whole_turn && last.turn.is_some() { history.next().transpose()? } else { None } {
-        match step.is_own() && !is_walk(&step) {
+        match step.is_own() && !is_walk(&step) && reaches(&step) {
             true if step.turn == last.turn => first = step.number,
             true => break,
             false => {}
@@ -51,12 +60,16 @@ pub(super) fn to_undo(
     Ok(first..=last.number)
 }
 
-pub(super) fn to_redo(history: impl Iterator<Item = Result<Step>>) -> Result<RangeInclusive<u64>> {
+pub(super) fn to_redo(
+    history: impl Iterator<Item = Result<Step>>,
+    reaches: impl Fn(&Step) -> bool,
+) -> Result<RangeInclusive<u64>> {
     let (mut standing, mut undone) = (Standing::default(), Vec::new());
     for step in history {
         let step = step?;
         let stands = standing.admits(&step, step.only.is_empty());
         match step.kind {
+            _ if !reaches(&step) => {}
             StepKind::Edit => break,
             StepKind::Undo if stands => return Ok(step.number..=step.number),
             StepKind::Undo => undone.extend(step.reverses),
@@ -71,13 +84,17 @@ pub(super) fn to_redo(history: impl Iterator<Item = Result<Step>>) -> Result<Ran
 }
 
 /// The latest edit of the file at `path` that still stands.
-pub(super) fn in_file(history: impl Iterator<Item = Result<Step>>, path: &RepoPath) -> Result<Option<u64>> {
+pub(super) fn in_file(
+    history: impl Iterator<Item = Result<Step>>,
+    path: &RepoPath,
+    reaches: impl Fn(&Step) -> bool,
+) -> Result<Option<u64>> {
     let mut standing = Standing::default();
     for step in history {
         let step = step?;
         let covers = crate::ops::part::is_among(path, &step.only);
         let is_edit = standing.admits(&step, covers) && step.reverses.is_none() && step.claim.is_none();
-        if is_edit && step.changes.iter().any(|change| change.path == *path) {
+        if is_edit && reaches(&step) && step.changes.iter().any(|change| change.path == *path) {
             return Ok(Some(step.number));
         }
     }

@@ -10,7 +10,7 @@ use std::{ops::RangeInclusive, path::Path};
 use redraft_policy::Access;
 use redraft_store::{Reader, RepoPath, Step, StepKind, Update};
 
-use super::observe::{catch_up, count_abandoned};
+use super::{attention::unsettled, observe::catch_up};
 use crate::{
     base::{Attempt, Call, Code, Error, Opened, Remedy, Result, drive, report::Outcome, some_of},
     commit::{self, receipts::Request},
@@ -55,8 +55,10 @@ impl Reversal<'_> {
     /// The steps that it takes back.
     fn range(self, call: &Call, reader: &Reader<'_>, stored: &StoredSession) -> Result<RangeInclusive<u64>> {
         match self {
-            Self::Undo | Self::Turn => choose::to_undo(stored.history(reader)?, self == Self::Turn),
-            Self::Redo => choose::to_redo(stored.history(reader)?),
+            Self::Undo | Self::Turn => {
+                choose::to_undo(stored.history(reader)?, self == Self::Turn, choose::reach(call))
+            }
+            Self::Redo => choose::to_redo(stored.history(reader)?, choose::reach(call)),
             Self::Rollback(step) => {
                 stored.check_step(reader.git(), step)?;
                 Ok(step + 1..=stored.length(reader.git())?)
@@ -71,7 +73,7 @@ impl Reversal<'_> {
                 Ok(first.unwrap_or(none)..=numbers.next_back().or(first).unwrap_or(0))
             }
             Self::File(path) => {
-                let step = choose::in_file(stored.history(reader)?, path)?;
+                let step = choose::in_file(stored.history(reader)?, path, choose::reach(call))?;
                 step.map(|step| step..=step).ok_or_else(|| no_edit_of(call, path))
             }
         }
@@ -84,11 +86,8 @@ pub(crate) fn reverse(call: &Call, reversal: Reversal<'_>, options: &Restore) ->
     if let Some(first) = request.first_result(call, None)? {
         return Ok(first);
     }
-    catch_up(call)?.into_iter().for_each(|warning| call.warnings().add(warning));
+    catch_up(call)?;
     super::committed::refresh_shown(call);
-    if call.dry_run && count_abandoned(call)? > 0 {
-        call.warnings().add("an interrupted command is recorded first, so a real run may take back other work".into());
-    }
     drive(|| call.planning(|| attempt(call, reversal, options, &request))).map_err(|error| record_refusal(call, error))
 }
 
@@ -139,8 +138,18 @@ fn attempt(call: &Call, reversal: Reversal<'_>, options: &Restore, request: &Req
     let mut steps = source.steps_after(&opened, range.start() - 1)?;
     steps.iter_mut().filter(|_| !source.is_open()).for_each(|step| step.incomplete = false);
     let in_range = || steps.iter().filter(|step| range.contains(&step.number));
-    let is_kept = |step: &&Step| matches!(reversal, Reversal::RevertTurn(turn) if step.is_own() && step.turn.as_deref() != Some(turn));
+    let is_of_other_turn =
+        |step: &Step| matches!(reversal, Reversal::RevertTurn(turn) if step.turn.as_deref() != Some(turn));
+    let is_kept = |step: &&Step| step.is_own() && (is_of_other_turn(step) || !choose::reach(call)(step));
     let keeps: Vec<_> = in_range().filter(is_kept).map(|step| step.number).collect();
+    if matches!(reversal, Reversal::Revert(..))
+        && !keeps.is_empty()
+        && keeps.len() == in_range().filter(|it| it.is_own()).count()
+    {
+        return Err(
+            Error::invalid("that step is not yours", "You can take back only your own steps.").or(Remedy::ListSteps)
+        );
+    }
     let is_taken = |number| range.contains(&number) && keeps.binary_search(&number).is_err();
 
     call.refresh_policy();
@@ -183,6 +192,11 @@ fn attempt(call: &Call, reversal: Reversal<'_>, options: &Restore, request: &Req
         None if options.part.lines.is_some() => Step { kind, subject, ..draft.step },
         None => Step { kind, subject, reverses: Some(range), keeps, only, ..draft.step },
     };
+    let unsure: std::collections::BTreeSet<_> = unsettled(&steps).into_iter().map(|it| &it.1.path).collect();
+    if !unsure.is_empty() {
+        let paths = some_of(unsure.into_iter().map(|path| call.repo.show(path)), 10);
+        draft.warnings.push(format!("the unsure changes to {paths} stay, unless they are adopted first"));
+    }
     let latest = turns::latest(call.store(), &stored.name)?.filter(|_| reversal == Reversal::Turn);
     if latest.is_some() && steps.iter().all(|step| step.turn != latest) {
         draft.warnings.push("the latest prompt left no step, so this was an earlier turn".into());
@@ -196,7 +210,8 @@ fn not_own(steps: &RangeInclusive<u64>) -> Error {
         (first, last) if first == last => format!("step {first} is not the session's own work"),
         (first, last) => format!("steps {first} to {last} are not the session's own work"),
     };
-    Error::invalid(message, "Only the session's own steps can be taken back.").or(Remedy::ListSteps)
+    Error::invalid(message, "Only the session's own steps can be taken back, so adopt an unsure one first.")
+        .or(Remedy::ListSteps)
 }
 
 fn no_edit_of(call: &Call, path: &RepoPath) -> Error {

@@ -1,95 +1,44 @@
-//! Adds Redraft's hooks to a harness's config file, or takes them out, and keeps the rest of its text.
-
-use std::{
-    fmt::Display,
-    fs,
-    io::{self, Write},
-    path::{Path, PathBuf},
-};
+//! Adds Redraft's hooks to a harness's JSON, or takes them out, and keeps the rest of its text.
 
 use jsonc_parser::{
     ParseOptions,
     cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode},
 };
-use redraft::{Code, Error, Result};
 
-use super::{Harness, harness::Event};
-
-const BOM: &str = "\u{feff}";
-
-/// A config file as it is, and as it is to be.
-pub struct Plan {
-    /// The file.
-    pub path: PathBuf,
-    before: Option<String>,
-    /// Its new text, unless it is not to exist.
-    pub after: Option<String>,
-}
-
-impl Plan {
-    /// Reads the harness's file in `root`, and writes nothing.
-    pub fn new(harness: Harness, root: &Path, remove: bool) -> Result<Self> {
-        let path = root.join(harness.config_file());
-        let unusable = |cause: &dyn Display| {
-            let message = format!("{} cannot be used: {cause}", path.display());
-            Error::new(Code::InvalidInput, message, "Mend the file by hand, then run this again. Nothing was changed.")
-        };
-        let before = match fs::read_to_string(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => None,
-            other => Some(other.map_err(|error| unusable(&error))?),
-        };
-        let text = before.as_deref().unwrap_or_default();
-        let (bom, text) = text.strip_prefix(BOM).map_or(("", text), |rest| (BOM, rest));
-        let after = match edit(harness, text, remove).map_err(|cause| unusable(&cause))? {
-            None => before.clone(),
-            Some(text) if text.split_whitespace().collect::<String>() == "{}" && !path.is_symlink() => None,
-            Some(text) => Some(format!("{bom}{text}")),
-        };
-        Ok(Self { path, before, after })
-    }
-
-    /// Whether the file is to change.
-    pub fn changes(&self) -> bool {
-        self.before != self.after
-    }
-
-    /// Replaces the file in one step.
-    pub fn apply(&self) -> Result<()> {
-        let result = match &self.after {
-            _ if !self.changes() => Ok(()),
-            Some(text) => replace(&self.path, text),
-            None => fs::remove_file(&self.path).map(|()| _ = self.path.parent().map(fs::remove_dir)),
-        };
-        result.map_err(|error| {
-            let message = format!("{} cannot be written: {error}", self.path.display());
-            Error::new(Code::Io, message, "The file is as it was. Check its folder's permissions and free space.")
-        })
-    }
-}
-
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    // A link to a shared file stays a link.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    if let Ok(old) = fs::metadata(&path) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
-}
+use super::{Audience, GIT_ONLY};
+use crate::hooks::{
+    Harness,
+    harness::{Event, Tool},
+};
 
 /// The new text, if it differs; or why the file cannot be used.
-fn edit(harness: Harness, text: &str, remove: bool) -> std::result::Result<Option<String>, String> {
+pub(super) fn edit(
+    harness: Harness,
+    text: &str,
+    wanted: Option<Audience>,
+) -> std::result::Result<Option<String>, String> {
     let mut edited = text.to_owned();
     for &(name, event) in harness.events() {
-        if let Some(new) = edit_event(harness, &edited, name, (!remove).then(|| group(harness, event)))? {
+        if wanted.is_some() && is_outdated(harness, &edited, name) {
+            edited = edit_event(harness, &edited, name, None)?.unwrap_or(edited);
+        }
+        if let Some(new) = edit_event(harness, &edited, name, wanted.map(|it| group(harness, event, it)))? {
             edited = new;
         }
     }
     Ok((edited != text).then_some(edited))
+}
+
+/// Whether the event has a hook as an earlier release wrote it, which a teammate without Redraft cannot run.
+fn is_outdated(harness: Harness, text: &str, name: &str) -> bool {
+    let config: serde_json::Value =
+        jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).unwrap_or_default();
+    let is_known = |tool: &str| harness.tools().iter().any(|known| known.0 == tool);
+    let old = serde_json::json!([{"type": "command", "command": command(harness), "timeout": harness.timeout()}]);
+    config["hooks"][name].as_array().into_iter().flatten().any(|group| {
+        let tools = group["matcher"].as_str().map(|it| it.trim_start_matches("^(").trim_end_matches(")$").split('|'));
+        group["hooks"] == old && !cfg!(windows) && tools.into_iter().flatten().all(is_known)
+    })
 }
 
 /// Like [`edit`], for one event: adds `group` or, with none, takes Redraft's handlers out.
@@ -159,11 +108,15 @@ fn command(harness: Harness) -> String {
     format!("redraft hook {}", harness.name())
 }
 
+/// To Gemini CLI, a command that is missing blocks the prompt.
+const GUARD: &str = if cfg!(windows) { "" } else { "command -v redraft >/dev/null || exit 0; " };
+
 /// Redraft's handlers, also with a directory or a variable before the command, but not as part of a user's script.
 fn own(harness: Harness, handlers: &CstArray) -> Vec<CstNode> {
     let text = |node: &CstNode| node.as_object()?.get("command")?.value()?.as_string_lit()?.decoded_value().ok();
     let is_own = |text: String| {
-        text.trim_end().strip_suffix(&command(harness)).is_some_and(|start| {
+        let text = text.strip_prefix(GUARD).unwrap_or(&text).trim_end();
+        text.strip_suffix(GIT_ONLY).unwrap_or(text).trim_end().strip_suffix(&command(harness)).is_some_and(|start| {
             (start.is_empty() || start.ends_with(['/', '\\', ' '])) && !start.contains([';', '&', '|', '\n'])
         })
     };
@@ -186,14 +139,16 @@ fn take_out(harness: Harness, groups: &CstArray) -> bool {
     found
 }
 
-fn group(harness: Harness, event: Event) -> CstInputValue {
+fn group(harness: Harness, event: Event, audience: Audience) -> CstInputValue {
     use CstInputValue::{Array, Number, Object, String};
+    let flag = if audience == Audience::User { format!(" {GIT_ONLY}") } else { std::string::String::new() };
     let handler = Object(vec![
         ("type".into(), String("command".into())),
-        ("command".into(), String(command(harness))),
+        ("command".into(), String(format!("{GUARD}{}{flag}", command(harness)))),
         ("timeout".into(), Number(harness.timeout().to_string())),
     ]);
-    let tools: Vec<_> = harness.tools().iter().map(|tool| tool.0).collect();
+    let tools = harness.tools().iter().filter(|tool| event == Event::Before || tool.1 != Tool::Read).map(|tool| tool.0);
+    let tools: Vec<_> = tools.chain((event == Event::Before).then_some("mcp_.*redraft.*")).collect();
     let matcher = ("matcher".into(), String(format!("^({})$", tools.join("|"))));
     let matcher = matches!(event, Event::Before | Event::After).then_some(matcher);
     Object(matcher.into_iter().chain([("hooks".into(), Array(vec![handler]))]).collect())
