@@ -79,7 +79,7 @@ def a_partial_squash(it):
 def hooks_beside_mcp(it):
     start(it)
     it.add_server()
-    it.prompt("Work", it.write("a.txt", "a\n") + it.mcp("write_file", {"path": "b.txt", "content": "b\n"}))
+    it.prompt("Work", it.write("a.txt", "a\n") + it.mcp("create_file", {"file_path": "b.txt", "file_contents": "b\n"}))
     assert changed(it) == ["a.txt", "b.txt"], changed(it)
     it.redraft("undo", "--turn")
     assert changed(it) == [], changed(it)
@@ -88,7 +88,7 @@ def hooks_beside_mcp(it):
 def an_approval_over_mcp(it):
     start(it, hooks=False)
     it.add_server()
-    script = it.mcp("write_file", {"path": ".env", "content": "MODE=test\n"})
+    script = it.mcp("create_file", {"file_path": ".env", "file_contents": "MODE=test\n"})
     if not it.can_ask:
         it.prompt("Configure", script)
         assert "approval_required" in it.model.last_heard and not (it.repo / ".env").exists()
@@ -102,6 +102,8 @@ def a_command_that_would_lose_data(it):
     start(it)
     it.save("data/big.db", "x" * (2 << 20))
     it.prompt("Clean up", it.shell("git clean -fdx"))
+    if it.name == "gemini":
+        assert it.shows_at_a_terminal("Clean up", it.shell("git clean -fdx"), "Redraft: this deletes data")
     assert (it.repo / "data/big.db").exists()
 
 

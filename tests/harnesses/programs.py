@@ -1,8 +1,10 @@
 """How each harness is configured, prompted and asked to use its tools."""
 
 import json
+import os
 import subprocess
-from contextlib import contextmanager
+import termios
+from contextlib import contextmanager, suppress
 
 PATIENCE = 120
 
@@ -169,6 +171,21 @@ class Gemini(Harness):
             rule = 'toolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 900'
             self.save(self.home / ".gemini/policies/no.toml", f"[[rule]]\n{rule}\n")
         return ["gemini", "-m", "gemini-2.5-pro", "--yolo", *self.flags, *["--resume", "latest"] * resume, "-p"]
+
+    def shows_at_a_terminal(self, text, script, wanted):
+        self.model.script, screen = list(script), b""
+        ours, its = os.openpty()
+        termios.tcsetwinsize(its, (50, 200))
+        command = ["timeout", "40", *self.command(False, False)[:-1], "-i", text]
+        env = self.env | {"TERM": "xterm-256color"}
+        with subprocess.Popen(command, cwd=self.cwd, env=env, stdin=its, stdout=its, stderr=its) as child:
+            os.close(its)
+            with suppress(OSError):
+                while wanted.encode() not in screen:
+                    screen += os.read(ours, 1 << 16)
+            child.terminate()
+            os.close(ours)
+        return wanted.encode() in screen
 
     def write(self, path, text):
         return [("write_file", {"file_path": str(self.repo / path), "content": text})]

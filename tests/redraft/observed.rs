@@ -256,7 +256,7 @@ fn what_an_interrupted_command_left_is_unsure_until_it_is_adopted_or_disowned() 
     assert!(!repo.git_holds("new and untracked"));
 
     session.disown(redraft::Part::new().path("mine")).unwrap();
-    session.adopt(redraft::Part::new()).unwrap();
+    session.adopt(redraft::Part::new().path("a.txt").path("later").path("notes")).unwrap();
     assert!(session.status().unwrap().unsure.is_empty());
     session.revert(landed.unsure_steps[0].step, redraft::Restore::new().path("notes")).unwrap();
     session.squash(Squash::new()).unwrap();

@@ -98,7 +98,8 @@ impl World {
             Ok(Side::Before)
         } else {
             let [before, after] = [&self.before, &self.after].map(|side| differences(&state, side));
-            Err(format!("half applied: unlike before in {before:?}, and unlike after in {after:?}"))
+            let first = after.first().map(|key| (state.get(key.as_str()), self.after.get(key.as_str())));
+            Err(format!("half applied: unlike before in {before:?}, and unlike after in {after:?}, as in {first:?}"))
         }
     }
 

@@ -53,7 +53,7 @@ fn the_policy_denies_before_the_tool_runs() {
         }
         for call in [agent.write_call(".env", "A=1"), agent.write_call("key", &token())] {
             let (decision, reason) = agent.decision(&call);
-            assert_eq!(decision, if harness != "codex" { "ask" } else { "deny" });
+            assert_eq!(decision, if harness == "claude-code" { "ask" } else { "deny" });
             assert!(!reason.contains(&token()));
         }
         let plan = agent.write_call(repo.home.path().join(".claude/plans/a.md").to_str().unwrap(), "x");

@@ -114,9 +114,10 @@ impl Harness {
         self.pick(Some("CLAUDE_PROJECT_DIR"), None, Some("GEMINI_PROJECT_DIR"), None)
     }
 
-    /// Codex runs a call that a hook answers with `ask`, and an opencode plugin can only refuse.
+    /// Codex runs a call that a hook answers with `ask`, and an opencode plugin can only refuse. An unattended Gemini
+    /// CLI would wait for the answer for ever.
     pub(super) fn can_ask(self) -> bool {
-        self.pick(true, false, true, false)
+        self == Self::ClaudeCode || self == Self::Gemini && super::process::is_gemini_attended()
     }
 
     /// Ten minutes, in its unit. A hook that times out lets its call through unsaved.

@@ -5,6 +5,7 @@ mod before;
 mod harness;
 mod payload;
 mod places;
+mod process;
 pub mod setup;
 mod shell;
 mod turns;

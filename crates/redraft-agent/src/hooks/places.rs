@@ -7,7 +7,10 @@ use std::{
 
 use serde_json::Value;
 
-use super::Harness;
+use super::{
+    Harness,
+    process::{Process, ancestors},
+};
 
 /// The path as the system would reach it. It need not exist.
 pub(super) fn reached(path: &Path) -> PathBuf {
@@ -23,16 +26,6 @@ pub(super) fn home() -> PathBuf {
 
 pub(super) fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(Into::into)
-}
-
-/// The arguments of the processes that this one runs under, where the system shows them.
-fn ancestors_arguments() -> Vec<Vec<String>> {
-    let parent = |id: &String| {
-        let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
-        status.lines().find_map(|line| line.strip_prefix("PPid:")).map(|id| id.trim().into())
-    };
-    let read = |id| Some(fs::read_to_string(format!("/proc/{id}/cmdline")).ok()?.split('\0').map(Into::into).collect());
-    std::iter::successors(Some("self".to_owned()), parent).skip(1).take(4).filter_map(read).collect()
 }
 
 impl Harness {
@@ -82,7 +75,7 @@ impl Harness {
             .filter_map(|it| serde_json::from_value::<Vec<_>>(it.pointer(pointer)?.clone()).ok())
             .flatten()
             .collect();
-        for arguments in ancestors_arguments() {
+        for Process { arguments, .. } in ancestors() {
             for (at, argument) in arguments.iter().enumerate() {
                 let listed = arguments[at + 1..]
                     .iter()

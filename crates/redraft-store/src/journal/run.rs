@@ -292,6 +292,9 @@ impl<'a> Run<'a> {
         }
         self.release_ref_locks()?;
         self.release_index()?;
+        if let Some((name, _)) = &self.record.log {
+            self.store().sync(self.store().state_path(name).parent().map(Path::to_owned))?;
+        }
         self.close(Mark::TakenBack).map(|()| true)
     }
 

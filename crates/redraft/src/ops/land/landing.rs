@@ -278,7 +278,13 @@ impl<'a> Landing<'a> {
             unsure_steps: Vec::new(),
             overwritten: Vec::new(),
             overwritten_steps: Vec::new(),
-            other_sessions: Vec::new(),
+            other_sessions: repo
+                .store()
+                .open_sessions()
+                .into_iter()
+                .flatten()
+                .filter(|it| !work.names().contains(it))
+                .collect(),
             changed_by_hooks: Vec::new(),
             output: String::new(),
             branch: short_branch(branch).into(),

@@ -48,12 +48,8 @@ pub(crate) fn squash(call: &Call, options: &Squash) -> Result<Landed> {
     }
     let request = options.request(call);
     call.await_update()?;
-    let with_others = |landed: Landed| Landed {
-        other_sessions: other_sessions(call, &landed.session_names).unwrap_or_default(),
-        ..landed
-    };
     if let Some(first) = request.first_landing(call)? {
-        return Ok(with_others(first));
+        return Ok(first);
     }
     catch_up(call)?;
     committed::refresh_shown(call);
@@ -61,7 +57,9 @@ pub(crate) fn squash(call: &Call, options: &Squash) -> Result<Landed> {
     let mut landed = drive(|| call.planning(|| squashing.attempt())).map_err(|error| record_refusal(call, error))?;
     gc::collect_if_due(call);
     landed.warnings.splice(0..0, call.warnings().take());
-    Ok(with_others(landed))
+    // The ledger's list may name a session whose work has been committed by hand.
+    landed.other_sessions = other_sessions(call, &landed.session_names).unwrap_or_default();
+    Ok(landed)
 }
 
 impl Squashing<'_> {
