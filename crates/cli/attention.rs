@@ -13,7 +13,7 @@ pub fn describe(page: &mut Page, [unsure, overwritten]: [&[Mention]; 2], other_s
         let Mention { session, step, .. } = it;
         page.line(
             PLAIN,
-            format_args!("Step {step} removed someone's uncommitted lines from {}. To get them back:", path(it)),
+            format_args!("Step {step} removed someone's uncommitted lines from {}. To take that step back there, and have them again:", path(it)),
         );
         page.line(
             FAINT,

@@ -136,3 +136,17 @@ fn an_agents_tools_take_back_only_its_own_steps() {
         (crate::support::TEN_LINES.replace("five", "THEIRS"), true)
     );
 }
+
+#[test]
+fn a_conversations_undo_leaves_another_ones_work_in_the_same_session() {
+    let repo = Repo::new();
+    let [first, second] = ["first", "second"].map(|id| Agent { id: id.into(), ..Agent::new(&repo, "claude-code") });
+    for agent in [&first, &second] {
+        agent.prompt("Write");
+        agent.write(&agent.id, "text");
+        agent.stop();
+    }
+    first.prompt("Undo that");
+    over_mcp(&repo, "claude-code", "undo", json!({}));
+    assert_eq!(repo.status(), "?? second\n");
+}

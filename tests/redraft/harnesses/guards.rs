@@ -36,7 +36,7 @@ fn small_ignored_files_come_back_and_a_folder_does_if_it_is_named() {
     agent.shell("echo new > local.cfg; rm -r data");
     run(&repo, &["undo"]);
     assert!(repo.files() == before && !repo.git_holds("only copy"));
-    assert_eq!(agent.shell("echo new > un\"named\"/rows"), Value::Null);
+    assert_eq!(agent.shell("echo new > $(echo un)named/rows"), Value::Null);
     assert_eq!(run(&repo, &["log"])["steps"].as_array().unwrap().len(), 2);
 }
 
@@ -47,6 +47,11 @@ fn a_command_that_is_sure_to_destroy_what_has_no_copy_is_asked_about() {
         ("git clean -X -f", "large.bin,"),
         ("cd data && rm ../large.bin", "large.bin"),
         ("rm -rf inner", "inner"),
+        ("git clean -ffd", "inner"),
+        ("/bin/rm *.bin", "large.bin"),
+        ("echo > large.bin", "large.bin"),
+        ("rm unnamed/*", "unnamed/large"),
+        ("rm -rf .git", ".git"),
         ("git clean -ndx", ""),
         ("git clean -fd", ""),
         ("rm -rf data local.cfg node_modules", ""),
@@ -54,6 +59,7 @@ fn a_command_that_is_sure_to_destroy_what_has_no_copy_is_asked_about() {
         for (harness, decision) in [("claude-code", "ask"), ("codex", "deny")] {
             let repo = with_ignored_files();
             repo.git(&["init", "-q", "inner"]);
+            repo.put("unnamed/large", vec![b'x'; 2 << 20]);
             let reply = Agent::new(&repo, harness).before(&Agent::new(&repo, harness).shell_call(script)).to_string();
             assert!(
                 if lost.is_empty() { reply == "null" } else { reply.contains(decision) && reply.contains(lost) },
@@ -153,4 +159,64 @@ fn on_a_full_disk_reads_and_safe_removals_pass_and_the_rest_is_asked_about() {
     }
     let output = repo.shell().args(["-c", "exec unshare -rm sh -c \"$0\"", &script]).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stdout), "pass\npass\nask\nask\n");
+}
+
+#[test]
+fn lines_that_are_brought_back_after_landing_are_still_the_persons() {
+    let repo = Repo::new();
+    repo.change("a.txt", "nine", "my work");
+    Agent::new(&repo, "claude-code").shell("git checkout a.txt; echo own >new");
+    let lost = &run(&repo, &["squash"])["overwritten_steps"][0];
+    run(&repo, &["revert", &lost["step"].to_string(), "--from", lost["session"].as_str().unwrap(), "a.txt"]);
+    run(&repo, &["squash", "--all"]);
+    assert!(repo.text("a.txt").contains("my work"));
+    assert_eq!(repo.git(&["show", "HEAD:a.txt"]), TEN_LINES);
+}
+
+#[test]
+fn to_resolve_a_conflict_overwrites_nobody() {
+    let repo = Repo::new();
+    let agent = Agent::new(&repo, "claude-code");
+    agent.shell("git checkout -qb side; sed -i s/two/theirs/ a.txt; git commit -qam Side; git checkout -q main");
+    repo.change("a.txt", "two", "ours");
+    repo.git(&["commit", "-qam", "Ours"]);
+    agent.shell("git merge -q side >/dev/null || true");
+    assert_eq!(agent.shell("sed -i -e '/^[<=>]/d' -e /theirs/d a.txt"), Value::Null);
+}
+
+#[test]
+fn a_command_that_goes_into_a_linked_work_tree_is_a_step_there() {
+    let repo = Repo::new();
+    repo.git(&["worktree", "add", "-q", "trees/w"]);
+    repo.change("trees/w/a.txt", "nine", "my work");
+    let reply = Agent::new(&repo, "claude-code").shell("touch here && cd trees/w && git checkout a.txt").to_string();
+    assert!(reply.contains("uncommitted lines") && !reply.contains("not covered"), "{reply}");
+    run(&repo, &["-C", "trees/w", "undo"]);
+    run(&repo, &["undo"]);
+    assert!(repo.text("trees/w/a.txt").contains("my work") && !repo.path("here").exists());
+}
+
+#[test]
+fn an_edit_that_is_committed_and_rebased_in_one_command_is_a_step() {
+    let repo = Repo::new();
+    repo.git(&["checkout", "-qb", "upstream"]);
+    repo.change("a.txt", "nine", "theirs");
+    repo.git(&["commit", "-qam", "Theirs"]);
+    repo.git(&["checkout", "-q", "main"]);
+    let agent = Agent::new(&repo, "claude-code");
+    agent.prompt("Go");
+    agent.shell("sed -i s/two/own/ a.txt; git commit -qam Own; git rebase -q upstream");
+    run(&repo, &["undo"]);
+    assert_eq!(repo.text("a.txt"), TEN_LINES.replace("nine", "theirs"));
+}
+
+#[test]
+fn a_set_up_for_one_clone_can_be_shared_later() {
+    for between in [&["setup", "codex", "--local", "--remove"][..], &["status"]] {
+        let repo = Repo::new();
+        for words in [&["setup", "codex", "--local"], between, &["setup", "codex"]] {
+            run(&repo, words);
+        }
+        assert!(repo.status().contains(".codex"));
+    }
 }

@@ -1,6 +1,10 @@
 //! Judges a call, and saves what it may change.
 
-use std::{error::Error as _, io, path::Path};
+use std::{
+    error::Error as _,
+    io,
+    path::{Path, PathBuf},
+};
 
 use redraft::{
     Code, Error, Result, Session,
@@ -47,6 +51,7 @@ fn takes(removal: &Removal, unsaved: &Unsaved) -> bool {
     match removal {
         Removal::Path(path) if unsaved.is_generated || path.is_symlink() || !path.exists() => false,
         Removal::Path(path) => unsaved.path.starts_with(reached(path)),
+        Removal::Nested(places) => unsaved.is_nested && places.iter().any(|it| unsaved.path.starts_with(reached(it))),
         Removal::Ignored(places, has_folders) => {
             unsaved.is_ignored
                 && (*has_folders || !unsaved.path.is_dir())
@@ -156,21 +161,26 @@ impl Hook<'_> {
     }
 
     fn before_command(&self, call: &ToolCall, line: &str, script: &Script, dir: &Path) -> Result<HookReply> {
-        let session = self.session_for(&self.here, call)?;
-        let unsaved =
-            observe::begin(&session, &call.id, &Scope::Tree, Beginning { description: line, ..Beginning::default() })?;
-        let removals = script.removals(dir);
-        let lost: Vec<_> = unsaved.iter().filter(|it| removals.iter().any(|removal| takes(removal, it))).collect();
+        let (removals, mut lost) = (script.removals(dir), Vec::new());
+        let doomed: Vec<_> = removals.iter().flat_map(Removal::places).map(|it| reached(it)).collect();
+        let beginning = Beginning { description: line, doomed: &doomed, ..Beginning::default() };
+        let places = || [&self.here].into_iter().chain(&self.visited);
+        for conversation in places() {
+            let unsaved = observe::begin(&self.session_for(conversation, call)?, &call.id, &Scope::Tree, beginning)?;
+            lost.extend(
+                unsaved.into_iter().filter(|it| removals.iter().any(|removal| takes(removal, it))).map(|it| it.path),
+            );
+            let history = conversation.workspace.root().join(".git");
+            lost.extend((history.is_dir() && doomed.contains(&history)).then_some(history));
+        }
         if lost.is_empty() {
             return Ok(HookReply::Tell(self.message(Vec::new()), String::new()));
         }
         if !self.harness.can_ask() {
-            observe::call_off(&session, &call.id)?;
+            places().try_for_each(|it| observe::call_off(&it.session()?, &call.id))?;
         }
-        let name = |it: &&Unsaved| {
-            printable(
-                it.path.strip_prefix(self.here.workspace.root()).unwrap_or(&it.path).as_os_str().as_encoded_bytes(),
-            )
+        let name = |it: &PathBuf| {
+            printable(it.strip_prefix(self.here.workspace.root()).unwrap_or(it).as_os_str().as_encoded_bytes())
         };
         let (names, more) = (
             lost.iter().take(PATHS_NAMED).map(name).collect::<Vec<_>>().join(", "),

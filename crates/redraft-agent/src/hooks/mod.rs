@@ -78,6 +78,8 @@ struct Hook<'a> {
     here: Conversation,
     /// The same conversation at the project's directory, if the agent has left that workspace.
     home: Option<Conversation>,
+    /// The same in the project's other work trees that a command goes into.
+    visited: Vec<Conversation>,
 }
 
 impl<'a> Hook<'a> {
@@ -99,6 +101,18 @@ impl<'a> Hook<'a> {
         {
             (here, home) = (there, home.or(Some(left)));
         }
+        let mut visited: Vec<Workspace> = Vec::new();
+        if let (Some(Action::Runs { script, dir, .. }), None) =
+            (call.filter(|it| it.is_observed()).map(|it| &it.action), reach.root)
+        {
+            for folder in script.folders(dir).into_iter().filter(|it| *it != cwd && observe::is_in_git(&here)) {
+                if let Ok((there, Some(_))) = observe::workspace_for(&places::reached(&folder), Some(here.root()))
+                    && visited.iter().all(|it| it.root() != there.root())
+                {
+                    visited.push(there);
+                }
+            }
+        }
         let id = observe::digest(payload.session_id());
         let open = |workspace| Conversation {
             workspace,
@@ -106,17 +120,22 @@ impl<'a> Hook<'a> {
             id: id.clone(),
             stem: format!("{}-{id}", harness.prefix()),
         };
-        Ok(Some(Self { harness, here: open(here), home: home.map(open), payload }))
+        // Two sessions may start in the one call, and cannot have one name.
+        let apart =
+            |(count, it): (usize, Conversation)| Conversation { stem: format!("{}-{}", it.stem, count + 2), ..it };
+        let visited = visited.into_iter().map(open).enumerate().map(apart).collect();
+        Ok(Some(Self { harness, here: open(here), home: home.map(open), visited, payload }))
     }
 
     fn conversations(&self) -> impl Iterator<Item = &Conversation> {
-        self.home.iter().chain([&self.here])
+        self.home.iter().chain([&self.here]).chain(&self.visited)
     }
 
     /// The handle for a call's step. Its turn may have begun in the work tree that the agent has left.
     fn session_for(&self, conversation: &Conversation, call: &ToolCall) -> Result<Session> {
         let session = conversation.enter(Activity::GoesOn)?.with_tool(&call.tool);
-        for other in [conversation].into_iter().chain(self.conversations().filter(|_| self.home.is_some())) {
+        for other in [conversation].into_iter().chain(self.conversations().filter(|_| self.conversations().count() > 1))
+        {
             if let Some(turn) = observe::running_turn(&other.session()?)? {
                 return Ok(session.with_turn(&turn));
             }

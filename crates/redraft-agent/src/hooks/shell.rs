@@ -89,7 +89,7 @@ const GIT_READERS: [&str; 12] = [
     "status",
 ];
 
-/// A simple command. A word is `None` if only the shell can tell what it comes to.
+/// A simple command, or `>` and the file that a redirection empties. A word is `None` if only the shell can tell what it comes to.
 type Words = Vec<Option<String>>;
 
 #[derive(Default)]
@@ -105,13 +105,26 @@ pub(super) enum Removal {
     Path(PathBuf),
     /// The ignored files below these paths and, if the last is true, the ignored folders.
     Ignored(Vec<PathBuf>, bool),
+    /// The other repositories below these paths.
+    Nested(Vec<PathBuf>),
+}
+
+impl Removal {
+    pub fn places(&self) -> &[PathBuf] {
+        match self {
+            Self::Path(path) => std::slice::from_ref(path),
+            Self::Ignored(places, _) | Self::Nested(places) => places,
+        }
+    }
 }
 
 fn literal(node: Node<'_>, line: &str) -> Option<String> {
     let (text, mut cursor) = (line.get(node.byte_range())?, node.walk());
     let mut parts = node.named_children(&mut cursor);
     match node.kind() {
-        "word" | "number" | "string_content" => (!text.contains('\\')).then(|| text.into()),
+        "word" | "number" | "string_content" => {
+            (!text.contains('\\') && (node.kind() != "word" || !text.contains('{'))).then(|| text.into())
+        }
         "raw_string" => text.get(1..text.len() - 1).map(Into::into),
         "string" | "concatenation" | "command_name" => {
             parts.try_fold(String::new(), |all, part| Some(all + &literal(part, line)?))
@@ -126,6 +139,20 @@ fn is_harmless_redirect(node: Node<'_>, line: &str) -> bool {
     let targets: Vec<_> = node.children_by_field_name("destination", &mut cursor).map(|it| literal(it, line)).collect();
     let [Some(target)] = targets.as_slice() else { return false };
     operator == Some("<") || target == "/dev/null" || operator == Some(">&") && target.parse::<u8>().is_ok()
+}
+
+/// The file that a redirection empties.
+fn truncated(node: Node<'_>, line: &str) -> Option<String> {
+    let empties = node.children(&mut node.walk()).any(|child| child.kind() == ">");
+    literal(node.child_by_field_name("destination")?, line).filter(|file| empties && file != "/dev/null")
+}
+
+/// The paths that a word stands for.
+fn expanded(dir: &Path, word: &str) -> Vec<PathBuf> {
+    let pattern = Path::new(&glob::Pattern::escape(&dir.to_string_lossy())).join(word);
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let matches = word.contains(['*', '?', '[']).then(|| glob::glob_with(&pattern.to_string_lossy(), options).ok());
+    matches.flatten().map_or(vec![dir.join(word)], |paths| paths.flatten().collect())
 }
 
 /// Whether a word is one of these options, or holds one of these letters among its short ones.
@@ -200,12 +227,17 @@ impl Script {
             && depth <= MOST_NESTED_SHELLS
             && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
         let Some(tree) = is_ready.then(|| parser.parse(line, None)).flatten() else { return self.is_plain = false };
-        self.is_plain &= !tree.root_node().has_error();
+        // The grammar ends a word at a continuation, where the shell does not.
+        let joins_words = line.match_indices("\\\n").any(|(at, _)| !line[..at].ends_with(' '));
+        self.is_plain &= !tree.root_node().has_error() && !joins_words;
         let (mut todo, mut cursor) = (vec![tree.root_node()], tree.walk());
         while let Some(node) = todo.pop() {
             match node.kind() {
                 "&" => self.leaves_a_job = true,
-                "file_redirect" => self.is_plain &= is_harmless_redirect(node, line),
+                "file_redirect" => {
+                    self.is_plain &= is_harmless_redirect(node, line);
+                    self.commands.extend(truncated(node, line).map(|file| vec![Some(">".into()), Some(file)]));
+                }
                 kind => self.is_plain &= !node.is_named() || HARMLESS.contains(&kind),
             }
             if node.kind() == "command" {
@@ -257,28 +289,35 @@ impl Script {
         self.placed(cwd).into_iter().flat_map(paths).collect()
     }
 
+    /// The folders that its commands work in.
+    pub fn folders(&self, cwd: &Path) -> Vec<PathBuf> {
+        let folder = |(dir, words): (PathBuf, Vec<&str>)| match words.as_slice() {
+            ["git", args @ ..] => dir.join(git_command(args).0),
+            _ => dir,
+        };
+        self.placed(cwd).into_iter().map(folder).collect()
+    }
+
     pub fn removals(&self, cwd: &Path) -> Vec<Removal> {
         let mut found = Vec::new();
         for (dir, words) in self.placed(cwd) {
             match words.as_slice() {
-                ["rm", args @ ..] => {
-                    found.extend(operands(args).iter().map(|path| {
-                        Removal::Path(dir.join(
-                            path.strip_suffix('*').filter(|it| it.is_empty() || it.ends_with('/')).unwrap_or(path),
-                        ))
-                    }))
+                ["rm" | "/bin/rm" | "/usr/bin/rm" | ">", args @ ..] => {
+                    found.extend(operands(args).iter().flat_map(|word| expanded(&dir, word)).map(Removal::Path))
                 }
                 ["git", args @ ..] => {
                     let (place, ["clean", args @ ..]) = git_command(args) else { continue };
-                    if has_option(args, &[], "xX") && !has_option(args, &["--dry-run", "--interactive"], "ni") {
-                        let named =
-                            Some(operands(args)).filter(|it| !it.is_empty() && !has_option(args, &["--exclude"], "e"));
-                        let has_folders = named.is_some() || has_option(args, &[], "d");
-                        found.push(Removal::Ignored(
-                            named.unwrap_or(vec![""]).iter().map(|it| dir.join(place).join(it)).collect(),
-                            has_folders,
-                        ));
+                    if has_option(args, &["--dry-run", "--interactive"], "ni") {
+                        continue;
                     }
+                    let named =
+                        Some(operands(args)).filter(|it| !it.is_empty() && !has_option(args, &["--exclude"], "e"));
+                    let has_folders = named.is_some() || has_option(args, &[], "d");
+                    let places: Vec<_> = named.unwrap_or(vec![""]).iter().map(|it| dir.join(place).join(it)).collect();
+                    let forces: usize =
+                        args.iter().filter(|it| it.starts_with('-')).map(|it| it.matches('f').count()).sum();
+                    found.extend((forces > 1 && has_folders).then(|| Removal::Nested(places.clone())));
+                    found.extend(has_option(args, &[], "xX").then_some(Removal::Ignored(places, has_folders)));
                 }
                 _ => {}
             }

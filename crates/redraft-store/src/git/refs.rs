@@ -125,8 +125,9 @@ impl Git {
         let is_commit = |message: &[u8]| {
             ["commit:", "commit (amend):", "commit (initial):"].iter().any(|it| message.starts_with(it.as_bytes()))
         };
-        let moves = entries[first..].iter().filter(|entry| !is_commit(entry.message));
-        Ok(moves.map(|entry| [id(entry.previous_oid()), id(entry.new_oid())]).collect())
+        // A rebase takes a commit away and brings it back, so moves in a row count as one.
+        let runs = entries[first..].split(|entry| is_commit(entry.message));
+        Ok(runs.filter_map(|run| Some([id(run.first()?.previous_oid()), id(run.last()?.new_oid())])).collect())
     }
 
     /// The tips of the other branches that HEAD has been on at `time` or later, and that have had a commit since.

@@ -19,6 +19,8 @@ pub(crate) struct Caller {
     pub tool: Option<String>,
     pub actor: Option<String>,
     pub turn: Option<String>,
+    /// How the ids of its harness conversation's turns begin.
+    pub conversation: String,
     pub request_id: Option<String>,
     /// What the request id stands for, where that is a tool call and not the operations which it comes to.
     pub tool_call: Option<Version>,

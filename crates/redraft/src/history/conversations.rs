@@ -21,6 +21,11 @@ pub(crate) struct Seat {
 }
 
 impl Seat {
+    /// What begins the ids of its turns, and so tells its steps from those of the session's other conversations.
+    pub fn mark(&self) -> String {
+        format!("{:.4}", self.conversation)
+    }
+
     pub fn is_at_work(&self) -> bool {
         self.is_busy && now() - self.seen < LONGEST_TURN
     }

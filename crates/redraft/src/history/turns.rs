@@ -27,8 +27,14 @@ fn prompt_file(turn: &str) -> String {
 }
 
 /// Begins a turn, which the harness knows by `key`, and gives its id.
-pub(crate) fn put_start(update: &mut Update, session: &str, key: &str, prompt: &str) -> Result<String> {
-    let turn = format!("{:012x}", fastrand::u64(..) >> 16);
+pub(crate) fn put_start(
+    update: &mut Update,
+    session: &str,
+    conversation: &str,
+    key: &str,
+    prompt: &str,
+) -> Result<String> {
+    let turn = format!("{:.12}", format!("{conversation}{:016x}", fastrand::u64(..)));
     update.put_stamped(prompt_file(&turn), &prompt)?;
     update.put_stamped(turn_file(session), &turn)?;
     update.put_stamped(key_file(session), &key)?;

@@ -3,13 +3,18 @@
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
-use redraft_store::{Node, Privacy, RepoPath, Step};
+use redraft_store::{Borrowed, Node, Privacy, RepoPath, Step, StepKind};
+use redraft_text::diff;
 
-use super::{committed::as_it_stands, survey::Survey, work::Work};
+use super::{
+    committed::as_it_stands,
+    survey::{Survey, has_markers},
+    work::Work,
+};
 use crate::{
     base::{Call, Result, report::Mention},
     history::{Chain, Selection, StoredSession, trail::Trail},
-    plan::{PolicyGate, text_of},
+    plan::{Draft, PolicyGate, text_of},
 };
 
 /// So many of the commits since the base are searched for a line that is gone.
@@ -83,11 +88,30 @@ impl<'a> Attention<'a> {
             let mut lost = self.lost_lines(&chain)?;
             for at in (1..chain.versions.len()).rev().filter(|at| chain.versions[*at].is_own()) {
                 let Some(step) = chain.versions[at].step.filter(|_| !lost.is_empty()) else { continue };
+                // Each side of a conflict is in a commit or a stash.
+                if step.kind != StepKind::Edit || has_markers(&chain.load(at - 1)?) {
+                    continue;
+                }
                 let (before, after, count) = (lines(&chain.load(at - 1)?), lines(&chain.load(at)?), lost.len());
                 lost.retain(|line| !before.contains(line) || after.contains(line));
                 found.extend((lost.len() < count).then(|| self.mention(&chain.versions[at].path, step.number)));
             }
         }
+        Ok(found)
+    }
+
+    /// The hunks of a draft that bring such lines back. They are still not a session's.
+    pub fn brought_back(&self, draft: &mut Draft) -> Result<Vec<(RepoPath, Vec<Borrowed>)>> {
+        let mut found = Vec::new();
+        for chain in self.survey.some(&self.work.steps, &|trail| trail.names().any(|it| draft.files.has_changed(it)))? {
+            let (lost, change) = (self.lost_lines(&chain)?, draft.files.change(chain.path())?);
+            let [old, new] = [&change.before, &change.after].map(|it| diff::lines(it.bytes()));
+            let hunks = diff::hunks(&old, &new).into_iter();
+            let hunks = hunks.filter(|hunk| new[hunk.new.clone()].iter().any(|line| lost.contains(&essence(line))));
+            let borrowed: Vec<_> = hunks.map(|it| Borrowed { lines: it.new, instead: old[it.old].concat() }).collect();
+            found.extend((!borrowed.is_empty()).then(|| (change.path.clone(), borrowed)));
+        }
+        found.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(found)
     }
 

@@ -32,7 +32,7 @@ pub enum Activity {
 }
 
 fn handle(workspace: &Workspace, seat: &Seat) -> Result<Session> {
-    Ok(workspace.session(&seat.session)?.with_actor(&seat.harness))
+    Ok(workspace.session(&seat.session)?.with_actor(&seat.harness).with(|caller| caller.conversation = seat.mark()))
 }
 
 impl Conversation {
@@ -76,6 +76,7 @@ pub fn joined(session: &Session, harness: &str) -> Result<Session> {
         return Ok(session.clone());
     };
     in_current_turn(&session.with(|caller| {
+        caller.conversation = seat.mark();
         (caller.name, caller.actor) = (Some(seat.session.clone()), caller.actor.take().or(Some(harness.into())))
     }))
 }

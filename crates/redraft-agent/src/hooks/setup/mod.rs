@@ -75,8 +75,8 @@ pub struct Plan {
     before: Option<String>,
     /// Its new text, unless it is not to exist.
     pub after: Option<String>,
-    /// Git's list of what this clone ignores, and the line that it is to have.
-    exclusion: Option<(PathBuf, String)>,
+    /// Git's list of what this clone ignores, the file's line in it, and whether it is to have that.
+    exclusion: Option<(PathBuf, String, bool)>,
 }
 
 /// The plugin's new text, like [`json::edit`].
@@ -122,7 +122,10 @@ impl Plan {
             Some(text) => Some(format!("{bom}{text}")),
         };
         Ok(Self {
-            exclusion: is_hidden.then(|| (observe::exclude_file(workspace), format!("**/{name}"))),
+            exclusion: (audience != Audience::User
+                && observe::is_in_git(workspace)
+                && (!remove || after.is_none() || audience == Audience::Local && harness != Harness::ClaudeCode))
+                .then(|| (observe::exclude_file(workspace), format!("**/{name}"), is_hidden)),
             path,
             before,
             after,
@@ -137,17 +140,19 @@ impl Plan {
     /// Replaces the file in one step.
     pub fn apply(&self) -> Result<()> {
         let result =
-            self.exclusion.iter().try_for_each(|(file, line)| exclude(file, line)).and_then(|()| match &self.after {
-                _ if !self.changes() => Ok(()),
-                Some(text) => replace(&self.path, text),
-                None => fs::remove_file(&self.path).map(|()| {
-                    let folders = self.path.ancestors().skip(1).take(if self.path.extension() == Some("js".as_ref()) {
-                        2
-                    } else {
-                        1
-                    });
-                    folders.take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
-                }),
+            self.exclusion.iter().try_for_each(|(file, line, is_due)| set_line(file, line, *is_due)).and_then(|()| {
+                match &self.after {
+                    _ if !self.changes() => Ok(()),
+                    Some(text) => replace(&self.path, text.as_bytes()),
+                    None => fs::remove_file(&self.path).map(|()| {
+                        let folders = self
+                            .path
+                            .ancestors()
+                            .skip(1)
+                            .take(if self.path.extension() == Some("js".as_ref()) { 2 } else { 1 });
+                        folders.take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
+                    }),
+                }
             });
         result.map_err(|error| {
             let message = format!("{} cannot be written: {error}", self.path.display());
@@ -156,15 +161,19 @@ impl Plan {
     }
 }
 
-fn exclude(file: &Path, line: &str) -> io::Result<()> {
-    if String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).lines().any(|known| known == line) {
+fn set_line(file: &Path, line: &str, is_due: bool) -> io::Result<()> {
+    let old = if file.exists() { fs::read(file)? } else { Vec::new() };
+    let (ours, mut lines): (Vec<_>, Vec<_>) =
+        old.split_inclusive(|byte| *byte == b'\n').partition(|it| it.trim_ascii() == line.as_bytes());
+    if ours.is_empty() != is_due {
         return Ok(());
     }
-    file.parent().into_iter().try_for_each(fs::create_dir_all)?;
-    writeln!(fs::File::options().create(true).append(true).open(file)?, "\n{line}")
+    let added = format!("{}{line}\n", if old.last().is_some_and(|last| *last != b'\n') { "\n" } else { "" });
+    lines.extend(is_due.then_some(added.as_bytes()));
+    replace(file, &lines.concat())
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A link to a shared file stays a link.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let folder = path.parent().unwrap_or(&path);
@@ -173,7 +182,7 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     if let Ok(old) = fs::metadata(&path) {
         file.as_file().set_permissions(old.permissions())?;
     }
-    file.write_all(text.as_bytes())?;
+    file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(&path).map(drop).map_err(|error| error.error)
 }

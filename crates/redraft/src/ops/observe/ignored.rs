@@ -44,10 +44,13 @@ pub(super) fn save(
     gate: &PolicyGate,
     view: &View,
     words: &Words<'_>,
+    doomed: &[std::path::PathBuf],
     update: &mut Update,
 ) -> Result<Ignored> {
     let (tree, skipped) = (reader.store().work_tree(), view.paths(|state, _| matches!(state, State::Skipped(_)))?);
-    let named: Vec<_> = words.paths(gate).filter(|path| gate.is_inside(path)).collect();
+    let doomed = doomed.iter().map(|path| RepoPath::new(&reader.store().layout().top, path));
+    let named: std::collections::BTreeSet<_> =
+        words.paths(gate).chain(doomed).filter(|it| gate.is_inside(it)).collect();
     let is_named = |path: &RepoPath| {
         words.name(path)
             || named
@@ -65,31 +68,37 @@ pub(super) fn save(
             Some(found) if !found.is_dir() => Some(vec![path.clone()]),
             Some(_) if is_named && !gate.is_excluded(&path) => {
                 // A folder that is too large as a whole may still have the few files that are named.
-                let inside = || {
-                    named
-                        .iter()
-                        .filter(|it| it.below(&path).is_some() && !tree.path(it).is_dir())
-                        .take(most)
-                        .cloned()
-                        .collect()
-                };
-                let whole = files_below(reader, &path, most);
-                ignored.unsaved.extend(whole.is_none().then(|| (path.clone(), why)));
-                Some(whole.unwrap_or_else(inside))
+                files_below(reader, &path, most).or_else(|| {
+                    let mut files = Vec::new();
+                    ignored.unsaved.push((path.clone(), why));
+                    for inner in named.iter().filter(|it| **it != path && it.below(&path).is_some()) {
+                        let (room, is_dir) = (most - files.len(), tree.path(inner).is_dir());
+                        match if is_dir {
+                            files_below(reader, inner, room)
+                        } else {
+                            (room > 0).then(|| vec![inner.clone()])
+                        } {
+                            Some(found) => files.extend(found),
+                            None => ignored.unsaved.push((inner.clone(), why)),
+                        }
+                    }
+                    files.sort();
+                    files.dedup();
+                    Some(files)
+                })
             }
             _ => None,
         };
-        let mut is_whole = files.is_some();
+        ignored.unsaved.extend(files.is_none().then_some((path, why)));
         for file in files.into_iter().flatten() {
             let node = tree.read(&file, FILE_BYTES.min(room)).ok().filter(|node| node.content().is_some());
-            is_whole &= node.is_some();
+            ignored.unsaved.extend((node.is_none() && tree.path(&file).exists()).then(|| (file.clone(), why)));
             room -= node.as_ref().map_or(0, |node| node.bytes().len() as u64).min(room);
             let mut save = |node: Node| {
                 node.map(|bytes| Content::Private { version: update.save_private(bytes), why: Privacy::Ignored })
             };
             ignored.saved.extend(node.map(|node| (file, save(node))));
         }
-        ignored.unsaved.extend((!is_whole).then_some((path, why)));
     }
     Ok(ignored)
 }

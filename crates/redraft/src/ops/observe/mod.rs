@@ -117,6 +117,8 @@ pub struct Beginning<'a> {
     /// What an edit tool says that it will write. If the call is never finished and its files lack these lines, it was
     /// turned down.
     pub announced: Option<&'a str>,
+    /// The absolute paths that the command is going to delete.
+    pub doomed: &'a [PathBuf],
     /// Whether the call is over, and this is for a job that it has left running.
     pub lingers: bool,
 }
@@ -188,7 +190,7 @@ fn begin(
     opened: &Opened<'_>,
     name: &str,
     scope: &Scope,
-    Beginning { description, announced, lingers }: Beginning<'_>,
+    Beginning { description, announced, doomed, lingers }: Beginning<'_>,
     closer: Closer,
 ) -> Result<Vec<(RepoPath, Skip)>> {
     let (files, gate, mut update) = (files_of(call, scope)?, PolicyGate::load(call)?, Update::default());
@@ -207,7 +209,7 @@ fn begin(
     pending.stash = if pending.named { None } else { opened.git().read_ref(STASH)? };
     let mut unsaved = Vec::new();
     if files.is_none() {
-        let ignored = ignored::save(opened, &gate, &view, &Words::of(description), &mut update)?;
+        let ignored = ignored::save(opened, &gate, &view, &Words::of(description), doomed, &mut update)?;
         (pending.ignored, pending.lingers, unsaved) = (ignored.saved, lingers, ignored.unsaved);
         unsaved.retain(|(path, _)| !gate.is_scratch(path));
         for (name, mut other) in

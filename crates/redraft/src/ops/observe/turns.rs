@@ -23,7 +23,7 @@ pub(crate) fn start(call: &Call, key: &str, prompt: &str) -> Result<String> {
     let kept = if copies::quotes_a_secret(&PolicyGate::lenient(call)?, typed) { turns::WITHHELD } else { typed };
     let kept: String = kept.chars().take(PROMPT_CHARS).collect();
     let (locked, mut update) = (call.lock()?, Update::default());
-    let turn = turns::put_start(&mut update, &name_to_write(call, None)?, key, &kept)?;
+    let turn = turns::put_start(&mut update, &name_to_write(call, None)?, &call.conversation, key, &kept)?;
     locked.commit(update)?;
     Ok(turn)
 }

@@ -26,7 +26,9 @@ impl Standing {
 pub(super) fn reach(call: &Call) -> impl Fn(&Step) -> bool {
     |step| {
         !call.tracks_views
-            || step.actor == call.actor && (step.by_agent || step.kind == StepKind::Edit && step.claim.is_none())
+            || step.actor == call.actor
+                && step.turn.as_ref().is_none_or(|turn| turn.starts_with(&call.conversation))
+                && (step.by_agent || step.kind == StepKind::Edit && step.claim.is_none())
     }
 }
 

@@ -10,7 +10,12 @@ use std::{ops::RangeInclusive, path::Path};
 use redraft_policy::Access;
 use redraft_store::{Reader, RepoPath, Step, StepKind, Update};
 
-use super::{attention::unsettled, observe::catch_up};
+use super::{
+    attention::{Attention, unsettled},
+    observe::catch_up,
+    survey::Survey,
+    work::Work,
+};
 use crate::{
     base::{Attempt, Call, Code, Error, Opened, Remedy, Result, drive, report::Outcome, some_of},
     commit::{self, receipts::Request},
@@ -165,6 +170,11 @@ fn attempt(call: &Call, reversal: Reversal<'_>, options: &Restore, request: &Req
     let had_changes = restoring.plan(&mut draft, &steps)?;
     if matches!(reversal, Reversal::Revert(..)) && !had_changes && !in_range().any(Step::is_own) {
         return Err(not_own(&range));
+    }
+    if let Some(other) = &other {
+        let gate = draft.gate.without_questions();
+        let (work, survey) = (Work::of(&opened, &gate, other)?, Survey::to_undo(&opened, &gate, other));
+        draft.step.borrowed = Attention { survey: &survey, gate: &gate, work: &work }.brought_back(&mut draft)?;
     }
     let mut subject = subject(kind, &range, &steps, &only);
     // Taking back a claim changes no file, and has to count all the same.
