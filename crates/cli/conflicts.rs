@@ -1,4 +1,4 @@
-//! Shows each conflict's two sides, and the command that chooses each.
+//! Shows the choices that an error leaves: each conflict's two sides, or a lazy edit's readings.
 
 use redraft::{Conflict, unstable::printable};
 
@@ -52,5 +52,15 @@ pub fn describe(page: &mut Page, conflicts: &[Conflict]) {
     }
     if conflicts.len() > 1 {
         page.line(FAINT, "\nNothing is written until each conflict has its --resolve in one command.");
+    }
+}
+
+pub fn describe_readings(page: &mut Page, error: &redraft::Error) {
+    for (id, lines) in redraft::unstable::readings_in_brief(error) {
+        page.line(STRONG, format_args!("\n--reading {id}"));
+        for line in lines {
+            let style = [('+', ADDED), ('-', REMOVED), ('@', FAINT)].into_iter().find(|it| line.starts_with(it.0));
+            page.line(style.map_or(PLAIN, |it| it.1), line);
+        }
     }
 }

@@ -8,6 +8,7 @@ use redraft::{
 pub fn for_command_line(error: Error) -> Error {
     unstable::worded(error, |remedy| {
         match remedy {
+            Remedy::ChooseReading => "Or send the same edit again with --reading and the id of the one that you mean.",
             Remedy::Approve => "Ask the user to approve it (on the command line: --approve sensitive).",
             Remedy::ChangePolicy(change) => return format!("A person can {change} in redraft.toml."),
             Remedy::Resolve => "Choose a side for each conflict (--resolve ID=session|other|both).",

@@ -127,6 +127,7 @@ impl Output {
             page.notice(&format!("error[{}]", error.code()), error.message());
             page.notice("hint", error.hint());
             crate::conflicts::describe(&mut page, error.conflicts());
+            crate::conflicts::describe_readings(&mut page, error);
             let _ = io::stderr().write_all(&page.finish().0);
         }
         if let Some(status) = self.status.get() {

@@ -8,7 +8,7 @@ use crate::{arguments::EditFlags, context::Context, input};
 ///
 /// A lazy edit shows the changed lines with some context, and `// ... existing code ...` for the rest. With
 /// MORPH_API_KEY or OPENROUTER_API_KEY set, a model merges it and every line of the result is verified. With no key it
-/// is merged locally, if it has only one reading.
+/// is merged locally, if one reading is clearly meant; otherwise the readings are listed.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   echo '# ... existing code ...
@@ -28,6 +28,9 @@ pub struct Edit {
     /// The providers' model [default: morph-v3-large]
     #[arg(long)]
     model: Option<String>,
+    /// Take one of the readings that this same edit was refused with
+    #[arg(long, value_name = "ID")]
+    reading: Option<String>,
     #[command(flatten)]
     flags: EditFlags,
 }
@@ -45,6 +48,7 @@ impl Edit {
             let edit = LazyEdit::new(input::text(session)?)
                 .merger(merger)
                 .instructions(self.instructions.as_deref().unwrap_or_default());
+            let edit = self.reading.iter().fold(edit, LazyEdit::reading);
             transaction.edit(&path, self.model.iter().fold(edit, LazyEdit::model))
         })
     }

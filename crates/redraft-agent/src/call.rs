@@ -4,7 +4,7 @@ use redraft::{Error, Result, report::Outcome};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::ToolSet;
+use crate::{ToolSet, tools::reading::RESULT_BYTES};
 
 /// One call of a tool.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,7 +49,7 @@ pub struct Answer {
 impl Answer {
     pub(crate) fn new(set: ToolSet, result: Result<Reply>) -> Self {
         let (output, outcome, error) = match result {
-            Ok(Reply { output, outcome }) => (output, outcome, None),
+            Ok(Reply { output, outcome }) => (for_context(set, output), outcome, None),
             Err(error) if set == ToolSet::Kortix => {
                 (json!({"success": false, "output": failure_text(&error)}), None, Some(error))
             }
@@ -61,5 +61,32 @@ impl Answer {
 
 /// An error as a model reads it.
 pub(crate) fn failure_text(error: &Error) -> String {
-    format!("error[{}]: {}\nhint: {}", error.code(), error.message(), error.hint())
+    let word = |(id, lines): (&str, Vec<String>)| format!("\n\nreading {id}\n{}", lines.join("\n"));
+    let readings: String = redraft::unstable::readings_in_brief(error).into_iter().map(word).collect();
+    format!("error[{}]: {}\nhint: {}{readings}", error.code(), error.message(), error.hint())
+}
+
+/// A result as a model is given it. Programs get all of it, and Kedi's reads have bounds of their own.
+pub(crate) fn for_context(set: ToolSet, mut output: Value) -> Value {
+    const CONTENTS: [&str; 2] = ["original_content", "updated_content"];
+    const CONTENT_BYTES: usize = 4_000;
+    const MOST_BYTES: usize = RESULT_BYTES + RESULT_BYTES / 8;
+    let inner = if set == ToolSet::Kortix { &mut output["output"] } else { &mut output };
+    match inner {
+        Value::Object(fields)
+            if CONTENTS
+                .iter()
+                .any(|it| fields.get(*it).and_then(Value::as_str).is_some_and(|it| it.len() > CONTENT_BYTES)) =>
+        {
+            fields.retain(|name, _| !CONTENTS.contains(&name.as_str()));
+        }
+        Value::String(text) if text.len() > MOST_BYTES && set != ToolSet::Kedi => {
+            text.replace_range(
+                text.floor_char_boundary(RESULT_BYTES)..,
+                "\n[The rest is cut. Ask for less, such as one path or a few steps.]",
+            );
+        }
+        _ => {}
+    }
+    output
 }

@@ -8,6 +8,9 @@ use redraft::{
 pub(crate) fn for_model(error: Error) -> Error {
     unstable::worded(error, |remedy| {
         match remedy {
+            Remedy::ChooseReading => {
+                "Or send the same edit again with `reading` set to the id of the one that you mean."
+            }
             Remedy::Approve => "Ask the user to approve it, or to do it themselves.",
             Remedy::ChangePolicy(change) => return format!("Only the user can {change} in the policy."),
             Remedy::Resolve => "Only the user can choose a side in a conflict.",

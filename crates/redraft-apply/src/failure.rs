@@ -10,6 +10,8 @@ use crate::redact::Redactor;
 use crate::transport::MAX_BODY_MIB;
 use crate::{Provider, Service};
 
+const TOO_LONG: &str = "The file is too long for this model. Merge locally, or replace exact text instead.";
+
 /// Every string in here is foreign text, which may echo the key or the file. Only `describe` shows it, redacted.
 pub(crate) enum Failure {
     Setup { cause: String },
@@ -82,14 +84,22 @@ impl Failure {
 
     pub(crate) fn hint(&self, service: Service) -> String {
         let base_url = service.variable("BASE_URL");
+        let says = |phrases: &[&str]| match self {
+            Failure::Status { said: Some(said), .. } | Failure::ErrorInReply { said: Some(said), .. } => {
+                phrases.iter().any(|phrase| said.to_lowercase().contains(phrase))
+            }
+            _ => false,
+        };
         match (self, self.code()) {
+            _ if says(&["data policy"]) => {
+                "Redraft asks for a host that does not collect data, and the account's privacy settings leave none for this model. Check those, use Morph's own key, or merge locally.".into()
+            }
+            _ if says(&["context length", "context_length", "context window"]) => TOO_LONG.into(),
             (_, Some(300..=399)) => format!("Redirects are not followed. Set {base_url} to the final address."),
             (_, Some(400 | 404)) => format!("Check the model's name and {base_url}."),
             (_, Some(401 | 403)) => format!("Check {} and what its account may use.", service.variable("API_KEY")),
             (_, Some(402)) => format!("Add credit to the {} account, or merge locally.", service.name()),
-            (_, Some(413)) | (Failure::OutputLimit, _) => {
-                "The file is too long for this model. Merge locally, or replace exact text instead.".into()
-            }
+            (_, Some(413)) | (Failure::OutputLimit, _) => TOO_LONG.into(),
             (Failure::Setup { .. }, _) => "Check the system's CA certificates and its limit on open files.".into(),
             (Failure::Unreachable { .. }, _) => format!("Check the network and {base_url}, or merge locally."),
             (Failure::TimedOut, _) => "Raise REDRAFT_PROVIDER_TIMEOUT (seconds), or merge locally.".into(),

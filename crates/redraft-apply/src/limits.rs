@@ -11,7 +11,8 @@ struct Limits {
 const LARGE: Limits = Limits { context: 262_144, output: 131_072 };
 const FAST: Limits = Limits { context: 81_920, output: 38_000 };
 
-pub(crate) fn check(model: &str, prompt: &str, code: &str, update: &str) -> Result<(), Error> {
+/// Gives the most tokens that the reply may need.
+pub(crate) fn check(model: &str, prompt: &str, code: &str, update: &str) -> Result<usize, Error> {
     let (limits, hint) = if model.contains("morph-v3-fast") {
         (FAST, "Choose the model morph-v3-large, merge locally, or replace exact text instead.")
     } else {
@@ -26,7 +27,9 @@ pub(crate) fn check(model: &str, prompt: &str, code: &str, update: &str) -> Resu
     } else if total > limits.context {
         format!("the request and its reply need about {total} tokens, and {model} holds at most {}", limits.context)
     } else {
-        return Ok(());
+        // Dense text has up to three times the estimate.
+        let ample = 3 * (estimate_tokens(code) + estimate_tokens(update)) + 256;
+        return Ok(ample.min(limits.output).min((limits.context - estimate_tokens(prompt)) * 3 / 4).max(output));
     };
     Err(Error::new(ErrorKind::TooLong, message, hint))
 }

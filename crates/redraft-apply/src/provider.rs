@@ -64,8 +64,8 @@ impl Provider {
     /// Input that cannot fit the model is refused with [`ErrorKind::TooLong`] before any connection.
     pub fn merge(&self, instructions: &str, code: &str, update: &str) -> Result<String, Error> {
         let prompt = request::prompt(instructions, code, update);
-        limits::check(&self.model, &prompt, code, update)?;
-        call::complete(self, &request::body(self.service, &self.model, &prompt)).map_err(|gave_up| {
+        let max_tokens = limits::check(&self.model, &prompt, code, update)?;
+        call::complete(self, &request::body(self.service, &self.model, &prompt, max_tokens)).map_err(|gave_up| {
             let redactor = Redactor { key: self.key.secret.expose_secret(), prompt: &prompt };
             let mut message = format!("{} {}", self.service.name(), gave_up.last.describe(self, &redactor));
             if gave_up.attempts > 1 {

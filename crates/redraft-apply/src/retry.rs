@@ -33,8 +33,8 @@ pub(crate) async fn within<T>(limit: Duration, attempt: impl AsyncFn() -> Result
             Ok(Err(failure)) => failure,
             Err(_) => Failure::TimedOut,
         };
-        let wait = last.retry_after().unwrap_or(BACKOFF_STEP * attempts).min(MAX_WAIT);
-        if !last.is_transient() || attempts == MAX_ATTEMPTS || wait >= remaining() {
+        let wait = last.retry_after().unwrap_or(BACKOFF_STEP * attempts);
+        if !last.is_transient() || attempts == MAX_ATTEMPTS || wait > MAX_WAIT || wait >= remaining() {
             return Err(GaveUp { last, attempts });
         }
         sleep(wait).await;

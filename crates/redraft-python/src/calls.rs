@@ -20,8 +20,9 @@ pub fn exception(error: redraft::Error) -> PyErr {
     let reason = serde_json::json!(error.reason()).as_str().map(String::from);
     let conflicts: Vec<_> =
         error.conflicts().iter().cloned().map(|it| (it.id, it.path, it.line, it.session, it.other)).collect();
+    let readings: Vec<_> = error.readings().iter().cloned().map(|it| (it.id, it.patch)).collect();
     let [message, hint] = [error.message(), error.hint()].map(String::from);
-    Error::new_err((error.code().as_str(), message, hint, rule, path, reason, conflicts))
+    Error::new_err((error.code().as_str(), message, hint, rule, path, reason, conflicts, readings))
 }
 
 pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> redraft::Error {

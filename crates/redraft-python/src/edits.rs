@@ -63,7 +63,8 @@ macro_rules! methods_with_edits {
                 })
             }
 
-            #[pyo3(signature = (path, code, *, instructions = "", merger = "auto", model = None))]
+            #[pyo3(signature = (path, code, *, instructions = "", merger = "auto", model = None, reading = None))]
+            #[expect(clippy::too_many_arguments, reason = "they are keyword arguments in Python")]
             fn edit(
                 &self,
                 py: Python<'_>,
@@ -72,8 +73,10 @@ macro_rules! methods_with_edits {
                 instructions: &str,
                 merger: &str,
                 model: Option<&str>,
+                reading: Option<&str>,
             ) -> PyResult<$result> {
                 let edit = crate::edits::lazy_edit(code, instructions, merger, model)?;
+                let edit = reading.into_iter().fold(edit, redraft::LazyEdit::reading);
                 self.apply(py, "edit", |step| step.edit(path, edit))
             }
 

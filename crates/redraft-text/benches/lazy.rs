@@ -5,7 +5,7 @@ use std::hint::black_box;
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
 use redraft_text::lazy;
 
-const NAME: &str = "bench.c";
+const NAME: &str = "bench.m";
 const MARKER: &str = "// ... existing code ...\n";
 
 struct Case {

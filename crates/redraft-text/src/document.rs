@@ -23,8 +23,14 @@ pub enum TextError {
     /// The text to replace is not there.
     #[error("the text to replace was not found")]
     NoMatch {
-        /// A line that equals the pattern's first line apart from surrounding space.
-        near: Option<usize>,
+        /// A sentence on where it nearly is, and how it differs.
+        near: Option<String>,
+    },
+    /// A match may begin in the middle of a character.
+    #[error("the file is not Unicode, and the match in line {line} may be the second byte of a character")]
+    InsideCharacter {
+        /// The match's line.
+        line: usize,
     },
     /// The text to replace is there several times.
     #[error("the text to replace occurs {count} times")]

@@ -13,6 +13,7 @@ mod document;
 mod endings;
 pub mod lazy;
 pub mod lineage;
+mod nearest;
 pub mod patch;
 mod replace;
 mod syntax;

@@ -7,6 +7,7 @@ use bstr::{ByteSlice, Finder};
 use crate::{TextError, endings};
 
 const LINES_NAMED: usize = 20;
+const MOST_SUSPECTS: usize = 1000;
 
 pub(crate) fn replace(body: &[u8], old: &str, new: &str, all: bool, limit: u64) -> Result<Vec<u8>, TextError> {
     if old.is_empty() {
@@ -17,10 +18,14 @@ pub(crate) fn replace(body: &[u8], old: &str, new: &str, all: bool, limit: u64) 
     let (text, old) =
         if literal { (body.into(), old.into()) } else { (body.replace("\r\n", "\n"), old.replace("\r\n", "\n")) };
     let new = if literal { new.into() } else { new.replace("\r\n", "\n") };
-    let finder = Finder::new(&old);
+    let (finder, is_unicode) = (Finder::new(&old), body.is_utf8());
     let Some(first) = finder.find(&text) else {
-        return Err(TextError::NoMatch { near: nearest_line(&text, &old) });
+        return Err(TextError::NoMatch { near: crate::nearest::explain(&text, &old) });
     };
+    let mut starts = text.find_iter(&old).filter(|_| !is_unicode).filter(|&at| at > 0 && !text[at - 1].is_ascii());
+    if let Some(start) = starts.by_ref().take(MOST_SUSPECTS).find(|&start| splits_a_character(&text, start)) {
+        return Err(TextError::InsideCharacter { line: text[..start].find_iter("\n").count() + 1 });
+    }
     let count = text.find_iter(&old).count();
     // "aa" in "aaa" has two readings too, though they overlap.
     if !all && let Some(gap) = finder.find(&text[first + 1..]) {
@@ -68,7 +73,13 @@ fn with_carriage_returns(
     ranges.map(move |range| restore(range.start)..restore(range.end))
 }
 
-fn nearest_line(text: &[u8], pattern: &str) -> Option<usize> {
-    let wanted = pattern.lines().map(str::trim).find(|line| !line.is_empty())?;
-    text.lines().position(|line| line.trim_ascii() == wanted.as_bytes()).map(|index| index + 1)
+/// Whether the byte at `start` would be the second of a character, in a double-byte encoding that fits all of `text`.
+fn splits_a_character(text: &[u8], start: usize) -> bool {
+    use encoding_rs::{BIG5, EUC_KR, GBK, SHIFT_JIS};
+    let before = &text[text[..start].rfind_byte(b'\n').map_or(0, |at| at + 1)..start];
+    let splits = |encoding: &&'static encoding_rs::Encoding| {
+        let fits = |bytes| encoding.decode_without_bom_handling_and_without_replacement(bytes).is_some();
+        !fits(before) && fits(text)
+    };
+    before.last().is_some_and(|byte| !byte.is_ascii()) && [SHIFT_JIS, GBK, BIG5, EUC_KR].iter().any(splits)
 }

@@ -6,6 +6,11 @@ pub(crate) fn extension(name: &str) -> String {
     file.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_ascii_lowercase())
 }
 
+/// Whether a language has a preprocessor, so that its grammar may refuse what a compiler takes.
+pub(crate) fn has_macros(name: &str) -> bool {
+    ["c", "h", "cc", "cpp", "cxx", "hh", "hpp"].contains(&&*extension(name))
+}
+
 /// What a parser made of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Syntax {
@@ -23,7 +28,11 @@ pub(crate) enum Syntax {
 pub(crate) fn check(name: &str, content: &[u8]) -> Syntax {
     let text = || String::from_utf8_lossy(content);
     match extension(name).as_str() {
-        "json" => match serde_json::from_str::<serde::de::IgnoredAny>(&text()) {
+        "yaml" | "yml" => match saphyr_parser::Parser::new_from_str(&text()).find_map(Result::err) {
+            Some(error) => Syntax::Broken(error.marker().line()),
+            None => Syntax::Sound,
+        },
+        "json" | "ipynb" => match serde_json::from_str::<serde::de::IgnoredAny>(&text()) {
             Ok(_) => Syntax::Sound,
             Err(error) => Syntax::Broken(error.line()),
         },
@@ -65,6 +74,9 @@ mod grammars {
             "js" | "jsx" | "mjs" | "cjs" => tree_sitter_javascript::LANGUAGE,
             "ts" | "mts" | "cts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
             "tsx" => tree_sitter_typescript::LANGUAGE_TSX,
+            "c" => tree_sitter_c::LANGUAGE,
+            "h" | "cc" | "cpp" | "cxx" | "hh" | "hpp" => tree_sitter_cpp::LANGUAGE,
+            "java" => tree_sitter_java::LANGUAGE,
             "go" => tree_sitter_go::LANGUAGE,
             _ => return None,
         };
@@ -88,10 +100,40 @@ mod grammars {
         match parser.parse_with_options(&mut read, None, Some(options)) {
             Some(tree) if allowance.get() > 0 => match tree.root_node() {
                 root if root.has_error() => Syntax::Broken(first_error(root).start_position().row + 1),
+                root if root.kind() == "module" => {
+                    misindented(root).map_or(Syntax::Sound, |row| Syntax::Broken(row + 1))
+                }
                 _ => Syntax::Sound,
             },
             _ => Syntax::TooHard,
         }
+    }
+
+    /// The first row whose depth Python would refuse. Its grammar takes any.
+    fn misindented(module: Node<'_>) -> Option<usize> {
+        let (mut todo, mut rows) = (vec![(module, 0)], Vec::new());
+        while let Some((node, outer)) = todo.pop() {
+            let children: Vec<_> = node.named_children(&mut node.walk()).filter(|it| !it.is_extra()).collect();
+            let (start, is_suite) = (node.start_position(), matches!(node.kind(), "module" | "block"));
+            let depth = children
+                .first()
+                .filter(|_| node.kind() == "block")
+                .map_or(start.column * usize::from(!is_suite), |it| it.start_position().column);
+            if node.kind() == "block" && (children.is_empty() || depth <= outer) {
+                rows.push(start.row);
+            }
+            let mut last_row = None;
+            for child in children {
+                let (at, kind) = (child.start_position(), child.kind());
+                let is_branch = ["elif_clause", "else_clause", "except_clause", "finally_clause"].contains(&kind);
+                let is_level =
+                    (is_suite || is_branch || node.kind() == "decorated_definition") && last_row != Some(at.row);
+                rows.extend((is_level && at.column != depth).then_some(at.row));
+                last_row = Some(child.end_position().row);
+                todo.extend((is_level || kind == "block").then_some((child, depth)));
+            }
+        }
+        rows.into_iter().min()
     }
 
     fn first_error(mut node: Node<'_>) -> Node<'_> {

@@ -48,6 +48,7 @@ pub use base::{
     conflict::{Conflict, Resolution},
     error::{Code, Error, Reason, Result},
     provider::{MergeProvider, MergeRequest},
+    reading::Reading,
     rule::{Rule, Verdict},
 };
 pub use ops::{

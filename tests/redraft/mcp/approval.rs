@@ -103,3 +103,32 @@ fn a_call_that_was_cancelled_is_not_made_on_a_late_yes() {
     assert!(client.server.wait().unwrap().success());
     assert!(!repo.path(".env").exists());
 }
+
+#[test]
+fn cancelling_a_call_withdraws_its_question() {
+    let repo = Repo::new();
+    let mut client = Client::connect(repo.redraft(&["mcp"]), STDIO);
+    let question = client.provoke("create_file", create(".env"));
+    client.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": question.id}}));
+    let notice = client.receive();
+    assert_eq!(
+        (&notice["method"], &notice["params"]["requestId"]),
+        (&json!("notifications/cancelled"), &question.asked["id"])
+    );
+}
+
+#[test]
+fn a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothing() {
+    let repo = Repo::new();
+    repo.session().create("first", "").unwrap();
+    let mut client = Client::connect(repo.redraft(&["mcp"]), STDIO);
+    let lock = std::fs::File::open(repo.path(".git/redraft/lock")).unwrap();
+    lock.lock().unwrap();
+    client.send(&json!({"jsonrpc": "2.0", "id": "late", "method": "tools/call", "params": {"name": "create_file", "arguments": create("late")}}));
+    client.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "late"}}));
+    done(client.call("list_directory", json!({})));
+    drop(lock);
+    drop(client.server.stdin.take());
+    assert!(client.server.wait().unwrap().success());
+    assert!(!repo.path("late").exists());
+}

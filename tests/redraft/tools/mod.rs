@@ -4,6 +4,8 @@ mod kedi;
 mod own;
 mod reads;
 mod reference;
+mod search;
+mod slips;
 
 use redraft::{Code, Undo};
 use redraft_agent::{Call, ToolSet, Toolbox};

@@ -61,7 +61,7 @@ fn the_tool_reference_is_what_the_definitions_say() {
 fn the_read_only_profile_offers_and_answers_only_reads() {
     let repo = Repo::new();
     for (set, names) in [
-        ("default", "read_file list_directory log diff list_comments"),
+        ("default", "read_file list_directory search_files find_files log diff list_comments"),
         ("kortix", "read_file"),
         ("kedi", "read_text_file path_exists list_directory get_file_info"),
         ("anthropic", "str_replace_based_edit_tool"),

@@ -1,6 +1,6 @@
 //! Makes one tool call, and words its result. All of this may block.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, atomic::AtomicBool};
 
 use blake3::Hash;
 use redraft::{
@@ -14,13 +14,18 @@ use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
 
 use super::{Server, recent::lock};
-use crate::{ApprovalRequest, Decision, call::failure_text, hints::for_model};
+use crate::{
+    ApprovalRequest, Decision,
+    call::{failure_text, for_context},
+    hints::for_model,
+};
 
 /// A call as the client sent it.
 pub struct Call {
     pub tool: String,
     pub arguments: JsonObject,
     pub harness: Option<&'static str>,
+    pub is_cancelled: Arc<AtomicBool>,
 }
 
 impl Call {
@@ -61,7 +66,7 @@ impl Server {
         self.idle.note_call();
         let mut arguments = call.arguments.clone();
         let scope = self.catalogue.take_scope(&call.tool, &mut arguments)?;
-        let session = (self.open_session)(scope.session.as_deref())?;
+        let session = unstable::with_cancel(&(self.open_session)(scope.session.as_deref())?, call.is_cancelled.clone());
         let session = match call.harness.filter(|_| session.name().is_none()) {
             Some(harness) => conversations::joined(&session, harness)?,
             None => session,
@@ -85,7 +90,10 @@ impl Server {
         }) {
             // The others are of calls that failed, or of the tidying in a pause.
             Ok((reply, own)) => {
-                let mut result = success(reply.output, [session.workspace().take_warnings(), own].concat());
+                let mut result = success(
+                    for_context(toolbox.set, reply.output),
+                    [session.workspace().take_warnings(), own].concat(),
+                );
                 let news = observe::news(&unstable::for_tools(&session), Comments::New).unwrap_or_default();
                 result.content.extend((!news.is_empty()).then(|| ContentBlock::text(news.join("\n"))));
                 Ok(Attempt::Done(result))

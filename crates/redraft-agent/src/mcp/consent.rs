@@ -6,9 +6,12 @@ use blake3::Hash;
 use redraft::{Code, Error, Result, unstable::printable};
 use rmcp::{
     RoleServer,
-    model::{ElicitRequest, ElicitRequestParams, ElicitationSchema, InputRequest, InputRequiredResult, InputResponses},
+    model::{
+        ElicitRequest, ElicitRequestParams, ElicitationSchema, InputRequest, InputRequiredResult, InputResponses,
+        ServerRequest,
+    },
     schemars::JsonSchema,
-    service::{ElicitationError, RequestContext},
+    service::RequestContext,
 };
 use serde::Deserialize;
 
@@ -31,8 +34,6 @@ struct Form {
     approve: bool,
 }
 
-rmcp::elicit_safe!(Form);
-
 pub fn can_ask(context: &RequestContext<RoleServer>) -> bool {
     context.client_capabilities().and_then(|it| it.elicitation).is_some_and(|it| it.supports_form())
 }
@@ -44,13 +45,28 @@ pub async fn elicit(
     earlier: Approval,
     request: ApprovalRequest,
 ) -> Result<Approval> {
-    let answer = context.ct.run_until_cancelled(context.peer.elicit::<Form>(message(call, &request.reason))).await;
-    match answer {
-        Some(Ok(Some(Form { approve: true }))) if !context.ct.is_cancelled() => Ok(earlier.and(request)),
-        Some(Ok(Some(Form { approve: false })) | Err(ElicitationError::UserDeclined)) => Err(declined(&request.reason)),
-        Some(Err(ElicitationError::Service(cause))) => {
-            Err(unanswered(&request.reason, &format!("the client failed to ask ({cause})")))
+    let failed = |cause| unanswered(&request.reason, &format!("the client failed to ask ({cause})"));
+    let question = ServerRequest::ElicitRequest(form(call, &request)?);
+    let mut sent = context.peer.send_cancellable_request(question, Default::default()).await.map_err(failed)?;
+    match context.ct.run_until_cancelled(&mut sent.rx).await {
+        Some(Ok(answer)) => judge(&serde_json::json!(answer.map_err(failed)?), earlier, request),
+        _ => {
+            let _ = sent.cancel(Some("the call was cancelled".into())).await;
+            Err(unanswered(&request.reason, NO_ANSWER))
         }
+    }
+}
+
+fn form(call: &Call, request: &ApprovalRequest) -> Result<ElicitRequest> {
+    let (requested_schema, message) =
+        (ElicitationSchema::from_type::<Form>().map_err(cannot_ask)?, message(call, &request.reason));
+    Ok(ElicitRequest::new(ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema }))
+}
+
+fn judge(answer: &serde_json::Value, earlier: Approval, request: ApprovalRequest) -> Result<Approval> {
+    match (answer["action"].as_str(), Form::deserialize(&answer["content"]).map(|form| form.approve)) {
+        (Some("accept"), Ok(true)) => Ok(earlier.and(request)),
+        (Some("accept"), Ok(false)) | (Some("decline"), _) => Err(declined(&request.reason)),
         _ => Err(unanswered(&request.reason, NO_ANSWER)),
     }
 }
@@ -69,12 +85,10 @@ pub struct Questions(Recent<String, Question>);
 impl Questions {
     /// The result that has the client ask, and send the call again with the answer.
     pub fn ask(&self, call: &Call, earlier: Approval, request: ApprovalRequest) -> Result<InputRequiredResult> {
-        let requested_schema = ElicitationSchema::from_type::<Form>().map_err(cannot_ask)?;
-        let message = message(call, &request.reason);
-        let form = ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema };
+        let form = form(call, &request)?;
         let ticket = random_token().map_err(cannot_ask)?;
         self.0.insert(ticket.clone(), Question { call: call.digest(), earlier, request, asked: Instant::now() });
-        let requests = [(QUESTION.into(), InputRequest::Elicitation(ElicitRequest::new(form)))];
+        let requests = [(QUESTION.into(), InputRequest::Elicitation(form))];
         Ok(InputRequiredResult::new(Some(requests.into()), Some(ticket)))
     }
 
@@ -85,11 +99,7 @@ impl Questions {
         let Some((question, answer)) = question.zip(answers.and_then(|mut answers| answers.remove(QUESTION))) else {
             return Ok(Approval::Given(Vec::new()));
         };
-        match (answer["action"].as_str(), Form::deserialize(&answer["content"]).map(|form| form.approve)) {
-            (Some("accept"), Ok(true)) => Ok(question.earlier.and(question.request)),
-            (Some("accept"), Ok(false)) | (Some("decline"), _) => Err(declined(&question.request.reason)),
-            _ => Err(unanswered(&question.request.reason, NO_ANSWER)),
-        }
+        judge(&answer, question.earlier, question.request)
     }
 }
 

@@ -34,6 +34,7 @@ impl Handler {
             tool: request.name.into(),
             arguments: request.arguments.unwrap_or_default(),
             harness: harness_of(&context),
+            is_cancelled: Arc::default(),
         });
         let is_stateless = context.protocol_version().is_some_and(|version| !version.has_initialize());
         let mut approval = if consent::can_ask(&context) {
@@ -43,8 +44,15 @@ impl Handler {
         };
         loop {
             let (server, sent, given) = (self.0.clone(), call.clone(), approval.clone());
-            let attempt = tokio::task::spawn_blocking(move || server.attempt(&sent, given));
-            approval = match attempt.await.map_err(broken)?? {
+            let mut attempt = tokio::task::spawn_blocking(move || server.attempt(&sent, given));
+            let ended = match context.ct.run_until_cancelled(&mut attempt).await {
+                Some(ended) => ended,
+                None => {
+                    call.is_cancelled.store(true, std::sync::atomic::Ordering::Relaxed);
+                    attempt.await
+                }
+            };
+            approval = match ended.map_err(broken)?? {
                 Attempt::Done(result) => return Ok(result.into()),
                 Attempt::Sensitive(asked) if is_stateless => {
                     return Ok(self.0.questions.ask(&call, approval, asked)?.into());

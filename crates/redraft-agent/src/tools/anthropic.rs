@@ -64,6 +64,13 @@ impl Arguments for Editor {
                 unstable::rewrite(transaction, path, &needed(self.file_text, "file_text")?, Missing::Create)?
             }
             Command::StrReplace => {
+                let stray = [&self.file_text, &self.insert_text].into_iter().flatten().any(|text| !text.is_empty());
+                if stray && self.new_str.as_ref().is_none_or(String::is_empty) {
+                    return Err(invalid(
+                        "str_replace takes its new text in new_str",
+                        "Move the text there, and call it again.",
+                    ));
+                }
                 transaction.replace(path, &needed(self.old_str, "old_str")?, &self.new_str.unwrap_or_default())?
             }
             Command::Insert => {
@@ -96,7 +103,7 @@ fn view(context: &mut Context<'_>, path: &Path, range: Option<[i64; 2]>) -> Resu
         }
     };
     let page = unstable::read_page(&mut context.transaction, path, Unit::Lines, first - 1, limit)?;
-    ready(reading::numbered(page, first, |next| format!("view_range=[{next}, -1]")))
+    ready(reading::numbered(page, first, reading::RESULT_BYTES, |next| format!("view_range=[{next}, -1]")))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -192,6 +192,12 @@ impl Arguments for ApplyPatch {
         // A path out of bounds is an error even where the patch would be rejected.
         unstable::info(transaction, path)?;
         let (verb, done) = match self.operation.trim().to_lowercase().as_str() {
+            "add" | "append" if self.content.is_empty() && !self.new_text.is_empty() => {
+                return reject(context, invalid("add and append take their text in content", "Move the text there."));
+            }
+            "update" if self.new_text.is_empty() && !self.content.is_empty() => {
+                return reject(context, invalid("update takes its new text in new_text", "Move the text there."));
+            }
             "add" => ("added", transaction.create(path, self.content)),
             "append" => ("appended", unstable::append(transaction, path, &self.content)),
             "update" if self.old_text.is_empty() => {

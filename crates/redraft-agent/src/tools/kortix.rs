@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 
 use super::{Arguments, Context, Effect, ToolSet, Wording, files, invalid, reading, ready, summary};
 
+const MOST_FILES: usize = 100;
+
 pub(super) fn wrap(set: ToolSet, output: Value) -> Value {
     if set == ToolSet::Kortix { json!({"success": true, "output": output}) } else { output }
 }
@@ -153,10 +155,25 @@ impl Arguments for ReadFile {
         }
         let paths: Vec<_> = paths.iter().map(|argument| context.path(argument)).collect();
         let (first, limit) = (self.offset.unwrap_or(1).max(1), self.limit.unwrap_or(reading::DEFAULT_LINES));
+        if paths.len() > MOST_FILES {
+            return Err(invalid(
+                format!("{} files are too many for one call", paths.len()),
+                "Read up to 100 at a time.",
+            ));
+        }
         let read = unstable::read_pages(&mut context.transaction, &paths, Unit::Lines, first - 1, limit)?;
-        let mut pages = Vec::new();
+        // Short files leave their share to the long ones.
+        let mut sizes: Vec<_> = read.iter().map(|page| page.text.len() + 8 * page.text.lines().count()).collect();
+        sizes.sort_unstable();
+        let mut room = reading::RESULT_BYTES;
+        let share = (1..=sizes.len()).rev().zip(sizes).map(|(left, size)| {
+            let share = room / left;
+            room -= size.min(share);
+            share
+        });
+        let (share, mut pages) = (share.max().unwrap_or_default(), Vec::new());
         for (path, page) in paths.iter().zip(read) {
-            let page = reading::numbered(page, first, |next| format!("offset={next}"));
+            let page = reading::numbered(page, first, share, |next| format!("offset={next}"));
             pages.push(if paths.len() > 1 { format!("==> {} <==\n{page}", context.name(path)?) } else { page });
         }
         ready(wrap(context.set, pages.join("\n").into()))
@@ -177,6 +194,8 @@ pub(super) struct EditFile {
     instructions: String,
     /// The changed lines, their neighbours and the markers.
     code_edit: String,
+    /// Only after this very edit was refused with several readings: the id of the one that you mean.
+    reading: Option<String>,
 }
 
 impl Arguments for EditFile {
@@ -186,7 +205,10 @@ impl Arguments for EditFile {
 
     fn plan(self, context: &mut Context<'_>) -> Result<Wording> {
         let path = context.path(&self.target_file);
-        context.transaction.edit(&path, LazyEdit::new(self.code_edit).instructions(self.instructions))?;
+        let edit = LazyEdit::new(self.code_edit).instructions(self.instructions);
+        context
+            .transaction
+            .edit(&path, self.reading.into_iter().filter(|id| !id.is_empty()).fold(edit, LazyEdit::reading))?;
         report_contents(context, &path, self.target_file)
     }
 }
@@ -221,7 +243,8 @@ impl Arguments for StrReplace {
     }
 }
 
-/// Replace all of an existing file. It is refused if someone has changed the file since you last read or wrote it.
+/// Replace all of an existing file. It is refused if someone has changed the file since you last read or wrote it, or
+/// if it has uncommitted lines that you have not read.
 /// For a small change, use `edit_file` or `str_replace`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -9,8 +9,9 @@ mod files;
 mod history;
 mod kedi;
 mod kortix;
-mod reading;
+pub(crate) mod reading;
 mod schema;
+mod search;
 mod summary;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +33,8 @@ const DEFAULT: &[Tool] = &[
     Tool::of::<files::ExportToPdf>(),
     Tool::of::<codex::ApplyPatch>(),
     Tool::of::<files::ListDirectory>(),
+    Tool::of::<search::SearchFiles>(),
+    Tool::of::<search::FindFiles>(),
     Tool::of::<files::MoveFile>(),
     Tool::of::<history::Undo>(),
     Tool::of::<history::Redo>(),

@@ -10,25 +10,35 @@ use redraft::{
 use super::Context;
 
 pub(super) const DEFAULT_LINES: usize = 2000;
+/// About so much fits a model's context, several times over.
+pub(crate) const RESULT_BYTES: usize = 96_000;
 pub(super) const MAX_ENTRIES: usize = 1000;
 
-/// A page of lines that starts at line `first`, numbered. `read_on` words the argument that starts at another line.
+/// A page of lines that starts at line `first`, numbered, in `room` bytes. `read_on` words the argument that starts at another line.
 pub(super) fn numbered(
-    Page { text, has_more, total_lines }: Page,
+    Page { text, mut has_more, total_lines }: Page,
     first: usize,
+    room: usize,
     read_on: fn(usize) -> String,
 ) -> String {
-    let number = |(index, line)| format!("{:>6}\t{line}\n", first + index);
-    let mut page: String = text.lines().enumerate().map(number).collect();
-    let next = first + text.lines().count();
-    if has_more && !text.ends_with('\n') {
+    let (mut page, mut next, mut is_cut) = (String::new(), first, has_more && !text.ends_with('\n'));
+    for line in text.lines() {
+        if page.len() + line.len() > room && next > first {
+            (has_more, is_cut) = (true, false);
+            break;
+        }
+        is_cut |= line.len() > room;
+        page += &format!("{next:>6}\t{}\n", &line[..line.floor_char_boundary(room)]);
+        next += 1;
+    }
+    if is_cut {
         page += "[This line is too long, and was cut.]\n";
     }
     match total_lines {
         Some(0) => "[The file is empty.]\n".into(),
         Some(total) if first > total => format!("[The file has only {total} lines.]\n"),
         None if text.is_empty() => format!("[The file has fewer than {first} lines.]\n"),
-        Some(total) if has_more => {
+        Some(total) if has_more && next <= total => {
             format!("{page}[{} more lines; read on with {}.]\n", total + 1 - next, read_on(next))
         }
         None if has_more => format!("{page}[There is more; read on with {}.]\n", read_on(next)),

@@ -32,11 +32,28 @@ pub(super) fn describe<A: Arguments>() -> (String, Value) {
     (unwrapped(&full["description"]), schema)
 }
 
+/// A number, a switch or a list that has been sent as the text of its JSON.
+fn unquoted<A: Arguments>(name: &str, value: &Value) -> Option<Value> {
+    let parsed: Value = serde_json::from_str(value.as_str().filter(|it| it.len() < 1 << 16)?).ok()?;
+    let sort = match parsed {
+        Value::Number(_) => "integer",
+        Value::Bool(_) => "boolean",
+        Value::Array(_) => "array",
+        _ => return None,
+    };
+    (describe::<A>().1["properties"][name]["type"] == sort).then_some(parsed)
+}
+
 /// Models often send `null` for an argument that they mean to leave out.
 pub(super) fn parse<A: Arguments>(arguments: &Value) -> Result<A> {
     let parsed = match arguments {
         Value::Object(all) => {
-            let given = all.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.as_str(), value));
+            let mended: Vec<_> = all.iter().map(|(name, value)| unquoted::<A>(name, value)).collect();
+            let given = all
+                .iter()
+                .zip(&mended)
+                .map(|((name, value), mended)| (name.as_str(), mended.as_ref().unwrap_or(value)));
+            let given = given.filter(|(_, value)| !value.is_null());
             A::deserialize(serde::de::value::MapDeserializer::<_, serde_json::Error>::new(given))
                 .map_err(|error| error.to_string())
         }

@@ -19,7 +19,7 @@ fn morph_gets_one_unescaped_user_message() {
     assert_eq!(request.headers["authorization"], format!("Bearer {KEY}"));
     assert_eq!(
         request.body,
-        json!({ "model": "morph-v3-large", "temperature": 0, "messages": [{ "role": "user", "content": content }] })
+        json!({ "model": "morph-v3-large", "temperature": 0, "max_tokens": 271, "messages": [{ "role": "user", "content": content }] })
     );
 }
 
@@ -30,6 +30,7 @@ fn openrouter_is_told_not_to_shorten_or_keep_the_prompt() {
 
     let content = "<instruction>i</instruction>\n<code>c</code>\n<update>u</update>";
     let expected = json!({
+        "max_tokens": 262,
         "model": "morph/morph-v3-large",
         "temperature": 0,
         "messages": [{ "role": "user", "content": content }],

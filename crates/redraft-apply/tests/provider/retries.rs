@@ -57,10 +57,21 @@ fn retry_after_is_obeyed() {
 }
 
 #[test]
-fn retry_after_is_capped() {
-    let (merged, seconds) = seconds_taken(|| Server::answering([busy("86400"), Answer::merged()]).merge());
-    assert_eq!(merged.unwrap(), MERGED);
-    assert!((2.0..6.0).contains(&seconds), "{seconds}");
+fn a_long_retry_after_ends_the_attempts() {
+    let server = Server::answering([busy("3"), Answer::merged()]);
+    assert!(server.merge().is_err());
+    assert_eq!(server.requests().len(), 1);
+}
+
+#[test]
+fn a_data_policy_and_a_context_length_have_their_own_hints() {
+    for (code, said, hint) in [
+        (404, "No endpoints found matching your data policy", "privacy settings"),
+        (400, "This endpoint's maximum context length is 81920 tokens", "too long"),
+    ] {
+        let answer = Answer::error(code, said);
+        assert!(Server::answering([answer]).merge().unwrap_err().hint.contains(hint));
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ Open a `Workspace` and take a `Session` of it. A `Toolbox` gives a model its fil
 asyncio, and `redraft.kedi` has Kedi's functions.
 """
 
-from ._error import Conflict, Error
+from ._error import Conflict, Error, Reading
 from ._native import (
     Answer,
     ApprovalRequest,
@@ -55,6 +55,7 @@ __all__ = [
     "Observation",
     "Observed",
     "Outcome",
+    "Reading",
     "Reply",
     "Rule",
     "Session",

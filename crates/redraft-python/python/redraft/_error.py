@@ -15,6 +15,14 @@ class Conflict(NamedTuple):
     """The text that is in the way."""
 
 
+class Reading(NamedTuple):
+    """What a lazy edit may mean."""
+
+    id: str
+    """What to pass as `reading`, with the same edit."""
+    patch: str
+
+
 class Error(Exception):
     """A refusal or a fault. Files and branch are as they were, unless `code` is "io" and `message` says otherwise."""
 
@@ -32,6 +40,8 @@ class Error(Exception):
     """Either "is_a_directory" or "not_a_directory", where that is what is wrong."""
     conflicts: list[Conflict]
     """The hunks that a "conflict" is about."""
+    readings: list[Reading]
+    """What a refused lazy edit may mean, likeliest first."""
 
     __module__ = "redraft"
 
@@ -44,8 +54,10 @@ class Error(Exception):
         path: str | None = None,
         reason: str | None = None,
         conflicts: Sequence[tuple[str, str, int, str | None, str | None]] = (),
+        readings: Sequence[tuple[str, str]] = (),
     ) -> None:
-        super().__init__(code, message, hint, rule, path, reason, conflicts)
+        super().__init__(code, message, hint, rule, path, reason, conflicts, readings)
+        self.readings = [Reading(*reading) for reading in readings]
         self.conflicts = [Conflict(*conflict) for conflict in conflicts]
         self.code, self.message, self.hint = code, message, hint
         self.rule, self.path, self.reason = rule, path, reason

@@ -80,6 +80,7 @@ class _Edits(Generic[_T]):
         instructions: str = "",
         merger: Literal["auto", "provider", "local", "local-first"] = "auto",
         model: str | None = None,
+        reading: str | None = None,
     ) -> _T:
         """Merges a lazy edit: changed lines with some context, and `# ... existing code ...` for the rest."""
 

@@ -1,96 +1,145 @@
-//! Ranks the readings of a whole edit. A reading picks one window for each hunk.
+//! The local merger: takes the reading that stands clear of the rest, or else asks which one is meant.
 
-use std::ops::Range;
+use super::edit::{self, EditHunk, Sign, Twist};
+use super::file::File;
+use super::placement::Placement;
+use super::rank::Ranking;
+use super::rejection::Rejection;
+use super::render::Placed;
+use super::text::same_lines;
+use super::{doubt, indent, judge, list};
 
-/// The cost of a hunk that comes before the one it follows in the edit.
-const OUT_OF_ORDER: f32 = 8.0;
-/// The cost of two hunks that share lines, which may be context for both.
-const OVERLAP: f32 = 5.0;
+/// How far ahead of the next reading the chosen one must be.
+const MARGIN: f32 = 3.0;
+/// How far behind the best reading another may be, to be taken when the judge refuses the best.
+const FALLBACK: f32 = 8.0;
+/// How many readings are judged, how many are offered, and how far behind they may be.
+const MOST_JUDGED: usize = 14;
+const MOST_OFFERED: usize = 4;
+const FAR_BEHIND: f32 = 20.0;
 
-/// A window, and its score.
-pub(super) type Choice = (Range<usize>, f32);
-
-/// A reading that is the best one to put `hunk` at its choice number `pick`.
-pub(super) struct Rival {
-    pub hunk: usize,
-    pub pick: usize,
-    /// How far its score is below the best reading's.
-    pub deficit: f32,
+/// A reading that the judge has passed.
+struct Reading {
+    picks: Vec<usize>,
+    deficit: f32,
+    content: Vec<u8>,
 }
 
-/// For each choice of each hunk, the best score of the hunks on one side, and the neighbour's pick that gives it.
-type Table = Vec<Vec<(f32, usize)>>;
-
-pub(super) struct Ranking {
-    before: Table,
-    after: Table,
-    /// The best reading's pick for each hunk.
-    pub best: Vec<usize>,
-    /// Every other choice, likeliest first.
-    pub rivals: Vec<Rival>,
+/// The readings of an edit, which are judged as they are asked for, best first.
+struct Readings<'a> {
+    file: &'a File<'a>,
+    hunks: Vec<EditHunk<'a>>,
+    placements: Vec<Vec<Placement>>,
+    ranking: Ranking,
+    /// How many have been looked at, and how many of them judged.
+    counts: (usize, usize),
+    passed: Vec<Reading>,
+    /// Why the best one did not pass.
+    refusal: Option<Rejection>,
 }
 
-impl Ranking {
-    /// Every hunk must have a choice.
-    pub fn new(choices: &[Vec<Choice>]) -> Self {
-        let before = table(choices.iter(), order_cost);
-        let mut after = table(choices.iter().rev(), |later, earlier| order_cost(earlier, later));
-        after.reverse();
-        let total = |hunk: usize, pick: usize| before[hunk][pick].0 + choices[hunk][pick].1 + after[hunk][pick].0;
-        let first_picks = (0..choices.first().map_or(0, Vec::len)).rev();
-        let first = first_picks.max_by(|&a, &b| total(0, a).total_cmp(&total(0, b))).unwrap_or(0);
-        let best = picks(&before, &after, 0, first);
-        let mut rivals = Vec::new();
-        for (hunk, &chosen) in best.iter().enumerate() {
-            let rival = |pick| Rival { hunk, pick, deficit: total(hunk, chosen) - total(hunk, pick) };
-            rivals.extend((0..choices[hunk].len()).filter(|&pick| pick != chosen).map(rival));
-        }
-        rivals.sort_by(|a, b| a.deficit.total_cmp(&b.deficit));
-        Ranking { before, after, best, rivals }
+pub(super) fn merge(file: &File<'_>, edit: &str) -> Result<Vec<u8>, Rejection> {
+    let mut readings = Readings::new(file, edit, &[])?;
+    let (question, twists) = match readings.choose() {
+        Ok(content) => return Ok(content),
+        Err(doubt) => doubt,
+    };
+    // The last place is for one that deletes more or less than the best, if there is any.
+    let length = |it: &Reading| it.content.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()).count();
+    let other_kind = |passed: &[Reading]| passed.iter().position(|it| length(it) != length(&passed[0]));
+    while (readings.passed.len() < MOST_OFFERED || other_kind(&readings.passed).is_none())
+        && readings.judge_next(FAR_BEHIND)
+    {}
+    if let Some(at) = other_kind(&readings.passed).filter(|at| *at >= MOST_OFFERED) {
+        readings.passed.swap(at, MOST_OFFERED - 1);
+    }
+    let mut offered: Vec<_> = readings.passed.into_iter().map(|it| it.content).collect();
+    for twists in twists.iter().rev() {
+        let Ok(mut twisted) = Readings::new(file, edit, twists) else { continue };
+        while twisted.passed.is_empty() && twisted.judge_next(FALLBACK) {}
+        let new = twisted.passed.pop().filter(|new| offered.iter().all(|it| !same_lines(it, &new.content)));
+        new.into_iter().for_each(|it| offered.insert(offered.len().min(1), it.content));
+    }
+    offered.retain(|it| *it != file.bytes);
+    offered.truncate(MOST_OFFERED);
+    Err(Rejection { readings: offered, ..question })
+}
+
+/// Ranks the readings, or refuses if a hunk fits nowhere.
+pub(super) fn rank(
+    file: &File<'_>,
+    hunks: &[EditHunk<'_>],
+    placements: &[Vec<Placement>],
+) -> Result<Ranking, Rejection> {
+    if let Some((hunk, _)) = hunks.iter().zip(placements).find(|(_, found)| found.is_empty()) {
+        let missing = hunk.lines.iter().find(|line| line.sign == Sign::Minus && !file.text.has(line.line.body));
+        return Err(
+            missing.map_or_else(|| Rejection::unanchored(hunk), |it| Rejection::nothing_to_remove(it.line.number))
+        );
+    }
+    let choices = |found: &Vec<Placement>| found.iter().map(|it| (it.window.clone(), it.score)).collect();
+    Ok(Ranking::new(&placements.iter().map(choices).collect::<Vec<_>>()))
+}
+
+impl<'a> Readings<'a> {
+    fn new(file: &'a File<'a>, edit: &'a str, twists: &[(usize, Twist)]) -> Result<Self, Rejection> {
+        let hunks = edit::parse(file, edit, twists)?;
+        let placements = list::placements(file, &hunks);
+        let ranking = rank(file, &hunks, &placements)?;
+        Ok(Self { file, hunks, placements, ranking, counts: (0, 0), passed: Vec::new(), refusal: None })
     }
 
-    /// The rival's pick for each hunk.
-    pub fn picks(&self, rival: &Rival) -> Vec<usize> {
-        picks(&self.before, &self.after, rival.hunk, rival.pick)
-    }
-}
-
-fn picks(before: &Table, after: &Table, hunk: usize, pick: usize) -> Vec<usize> {
-    let mut picks = vec![pick; before.len()];
-    (0..hunk).rev().for_each(|k| picks[k] = before[k + 1][picks[k + 1]].1);
-    (hunk + 1..picks.len()).for_each(|k| picks[k] = after[k - 1][picks[k - 1]].1);
-    picks
-}
-
-fn order_cost(earlier: &Range<usize>, later: &Range<usize>) -> f32 {
-    if earlier.end <= later.start {
-        0.0
-    } else if earlier.start < later.start && earlier.end < later.end {
-        OVERLAP
-    } else {
-        OUT_OF_ORDER
-    }
-}
-
-fn table<'a>(
-    hunks: impl Iterator<Item = &'a Vec<Choice>>,
-    cost: impl Fn(&Range<usize>, &Range<usize>) -> f32,
-) -> Table {
-    let mut table: Table = Vec::new();
-    let mut neighbour: &[Choice] = &[];
-    for choices in hunks {
-        let reached = table.last().map_or(&[][..], Vec::as_slice);
-        let best_way = |(window, _): &Choice| {
-            let ways = neighbour.iter().zip(reached).enumerate().rev();
-            let scores = ways.map(|(pick, ((from, score), (sum, _)))| (sum + score - cost(from, window), pick));
-            scores.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((0.0, 0))
+    fn placed(&self, picks: &[usize]) -> Vec<Placed<'_>> {
+        let place = |(index, pick): (usize, &usize)| {
+            let (hunk, placement) = (&self.hunks[index], &self.placements[index][*pick]);
+            Placed { hunk, placement, indents: indent::layout(self.file, hunk, placement).indents }
         };
-        let mut row: Vec<(f32, usize)> = choices.iter().map(best_way).collect();
-        // Only differences matter, and small sums keep them exact.
-        let top = row.iter().map(|way| way.0).fold(f32::NEG_INFINITY, f32::max);
-        row.iter_mut().for_each(|way| way.0 -= top);
-        table.push(row);
-        neighbour = choices;
+        picks.iter().enumerate().map(place).collect()
     }
-    table
+
+    /// Judges the next reading, if there is one that is less than `limit` behind the best.
+    fn judge_next(&mut self, limit: f32) -> bool {
+        let (picks, deficit) = match self.counts.0.checked_sub(1).map(|it| self.ranking.rivals.get(it)) {
+            None => (self.ranking.best.clone(), 0.0),
+            Some(Some(rival)) if rival.deficit < limit && self.counts.1 < MOST_JUDGED => {
+                (self.ranking.picks(rival), rival.deficit)
+            }
+            Some(_) => return false,
+        };
+        self.counts.0 += 1;
+        let is_idle = |index: usize, pick: usize| self.placements[index][pick].changes_nothing(&self.hunks[index]);
+        let is_as = |known: &Reading| {
+            let mut both = known.picks.iter().zip(&picks).enumerate();
+            both.all(|(index, (a, b))| a == b || is_idle(index, *a) && is_idle(index, *b))
+        };
+        if !self.passed.iter().any(is_as) {
+            self.counts.1 += 1;
+            match judge::write(self.file, &self.placed(&picks)) {
+                Ok(content) if self.passed.iter().any(|it| same_lines(&it.content, &content)) => {}
+                Ok(content) => self.passed.push(Reading { picks, deficit, content }),
+                Err(refusal) => _ = self.refusal.get_or_insert(refusal),
+            }
+        }
+        true
+    }
+
+    /// The clear reading, or the question to ask with the other ways to take the edit.
+    fn choose(&mut self) -> Result<Vec<u8>, doubt::Doubt> {
+        while self.passed.is_empty() && self.judge_next(FALLBACK) {}
+        let Some(limit) = self.passed.first().map(|it| it.deficit + MARGIN) else {
+            let doubt = doubt::check(self.file, &self.hunks, &self.placements, &self.ranking.best).err();
+            let refusal = self.refusal.clone().unwrap_or_else(Rejection::empty_edit);
+            return Err(doubt.filter(|it| !it.1.is_empty()).unwrap_or((refusal, Vec::new())));
+        };
+        while self.passed.len() == 1 && self.judge_next(limit) {}
+        let chosen = &self.passed[0];
+        doubt::check(self.file, &self.hunks, &self.placements, &chosen.picks)?;
+        let unjudged = self.ranking.rivals.get(self.counts.0 - 1).filter(|it| it.deficit < limit).map(|it| it.hunk);
+        let differing =
+            self.passed.get(1).and_then(|other| other.picks.iter().zip(&chosen.picks).position(|(a, b)| a != b));
+        let Some(index) = differing.or(unjudged) else { return Ok(self.passed.swap_remove(0).content) };
+        let close = self.ranking.rivals.iter().filter(|it| it.hunk == index && it.deficit < limit).map(|it| it.pick);
+        let windows = [chosen.picks[index]].into_iter().chain(close).map(|pick| &self.placements[index][pick].window);
+        Err((Rejection::ambiguous(&self.file.text, &self.hunks[index], windows), Vec::new()))
+    }
 }

@@ -1,5 +1,6 @@
 //! Cuts an edit into hunks at its markers, and sorts the lines of each.
 
+use super::blocks;
 use super::file::File;
 use super::marker::{Aside, aside};
 use super::rejection::Rejection;
@@ -21,6 +22,18 @@ pub(super) struct EditLine<'a> {
     pub blanks_before: usize,
     /// Set if the line may be meant for the merger rather than for the file.
     pub aside: Option<Aside>,
+    /// The number of the line that it belongs to in the edit, which may be in an earlier hunk.
+    pub holder: Option<usize>,
+    /// The first line's number and the length of its block, if the file has no namesake of that.
+    pub new_block: Option<(usize, usize)>,
+}
+
+/// Another way to take a line of the edit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Twist {
+    AsMarker,
+    AsLabel,
+    AfterMarker,
 }
 
 /// The lines between two markers. Never empty.
@@ -28,11 +41,28 @@ pub(super) struct EditLine<'a> {
 pub(super) struct EditHunk<'a> {
     pub lines: Vec<EditLine<'a>>,
     pub blanks_after: usize,
+    /// The markers on either side of it. The edit's own ends have none.
+    pub above: Option<Line<'a>>,
+    pub below: Option<Line<'a>>,
 }
 
 impl EditHunk<'_> {
     pub fn has(&self, sign: Sign) -> bool {
         self.lines.iter().any(|line| line.sign == sign)
+    }
+
+    /// Whether it is all of an edit that has no marker.
+    pub fn is_unmarked(&self) -> bool {
+        self.above.is_none() && self.below.is_none()
+    }
+
+    pub fn is_diff(&self) -> bool {
+        self.lines.iter().any(|line| line.sign != Sign::Plain)
+    }
+
+    /// The index of the line with this number in the edit.
+    pub fn index_of(&self, number: usize) -> Option<usize> {
+        self.lines.binary_search_by_key(&number, |it| it.line.number).ok()
     }
 
     /// Whether every line may be context.
@@ -43,7 +73,7 @@ impl EditHunk<'_> {
     /// What its written lines open and do not close.
     pub fn nesting(&self, dialect: Dialect) -> i64 {
         let written = self.lines.iter().filter(|line| line.sign != Sign::Minus);
-        written.map(|line| shape::nesting(dialect, line.line.body)).sum()
+        dialect.reduce(written.map(|line| shape::nesting(dialect, line.line.body)).sum())
     }
 
     /// The first and last of its line numbers in the edit.
@@ -53,7 +83,12 @@ impl EditHunk<'_> {
     }
 }
 
-pub(super) fn parse<'a>(file: &File<'_>, edit: &'a str) -> Result<Vec<EditHunk<'a>>, Rejection> {
+/// `twists` are by the lines' numbers.
+pub(super) fn parse<'a>(
+    file: &File<'_>,
+    edit: &'a str,
+    twists: &[(usize, Twist)],
+) -> Result<Vec<EditHunk<'a>>, Rejection> {
     let raw: Vec<&str> = edit.split('\n').collect();
     let mut lines = solid_lines(edit);
     if file.dialect != Dialect::Prose {
@@ -81,33 +116,34 @@ pub(super) fn parse<'a>(file: &File<'_>, edit: &'a str) -> Result<Vec<EditHunk<'
             Aside::Marker => !is_quoted(&file.text, &lines, index) && !is_stub(file, &lines, index),
             _ => !file.text.has(line.body),
         });
-        match aside {
-            Some(Aside::Label) => continue,
-            Some(Aside::Inline) => return Err(Rejection::inline_marker(line.number)),
-            Some(Aside::Marker) if sign == Sign::Minus => return Err(Rejection::vague_removal(line.number)),
-            Some(Aside::Marker) => hunks.push(EditHunk { blanks_after: blanks, ..std::mem::take(&mut hunk) }),
-            _ => hunk.lines.push(EditLine { line, sign, blanks_before: blanks, aside }),
+        let twist = twists.iter().find(|it| it.0 == line.number).map(|it| it.1);
+        let mut cut = |hunk: &mut EditHunk<'a>| {
+            let above = std::mem::replace(hunk, EditHunk { above: Some(line), ..EditHunk::default() });
+            hunks.push(EditHunk { blanks_after: blanks, below: Some(line), ..above });
+        };
+        match (aside, twist) {
+            (Some(Aside::Label), _) | (_, Some(Twist::AsLabel)) => continue,
+            (Some(Aside::Inline), _) => return Err(Rejection::inline_marker(line.number)),
+            (Some(Aside::Marker), _) if sign == Sign::Minus => return Err(Rejection::vague_removal(line.number)),
+            (Some(Aside::Marker), _) | (_, Some(Twist::AsMarker)) => cut(&mut hunk),
+            _ => {
+                twist.into_iter().for_each(|_| cut(&mut hunk));
+                hunk.lines.push(EditLine { line, sign, blanks_before: blanks, aside, holder: None, new_block: None });
+            }
         }
         blanks = 0;
     }
     hunks.push(hunk);
     hunks.retain(|hunk| !hunk.lines.is_empty());
     if is_diff {
-        hunks.iter_mut().for_each(|hunk| unindent_context(&file.text, hunk));
+        hunks.iter_mut().for_each(|hunk| even_out_signs(&file.text, hunk));
     }
+    blocks::find(file, &mut hunks);
     if hunks.is_empty() { Err(Rejection::empty_edit()) } else { Ok(hunks) }
 }
 
-/// Whether `edit`, which was cut into `hunks`, has a marker anywhere. A fence or a label is not one.
-pub(super) fn has_markers(edit: &str, hunks: &[EditHunk<'_>]) -> bool {
-    let [hunk] = hunks else { return true };
-    let (first, last) = hunk.numbers();
-    let mut outside = solid_lines(edit).into_iter().filter(|line| !(first..=last).contains(&line.number));
-    outside.any(|line| aside(line.body) == Some(Aside::Marker))
-}
-
-/// Takes off the space that a diff puts before its context, if this hunk has it.
-fn unindent_context(file: &Text<'_>, hunk: &mut EditHunk<'_>) {
+/// Takes off the space that a diff puts before its context, or gives back the one that a sign has taken the place of.
+fn even_out_signs(file: &Text<'_>, hunk: &mut EditHunk<'_>) {
     let context = || hunk.lines.iter().filter(|line| line.sign == Sign::Plain).map(|line| line.line);
     let vote = |line: Line<'_>| {
         let has_indent = |indent: &str| file.find(line.body).iter().take(16).any(|&at| file.lines[at].indent == indent);
@@ -122,6 +158,18 @@ fn unindent_context(file: &Text<'_>, hunk: &mut EditHunk<'_>) {
     if context().map(vote).sum::<i64>() > 0 {
         for line in hunk.lines.iter_mut().filter(|line| line.sign == Sign::Plain) {
             line.line.indent = line.line.indent.strip_prefix(' ').unwrap_or(line.line.indent);
+        }
+        return;
+    }
+    const SPACES: &str = "                                                                ";
+    let is_short =
+        |line: &Line<'_>| line.indent.len() % 2 == 1 && line.body.as_bytes()[0] != b'*' && !line.indent.contains('\t');
+    let signed = || hunk.lines.iter().filter(|it| it.sign != Sign::Plain && !it.line.indent.is_empty());
+    let has_odd_depths = file.lines.iter().take(2000).filter(|it| is_short(it)).count() * 10 > file.len().min(2000);
+    if !has_odd_depths && signed().filter(|it| is_short(&it.line)).count() * 2 > signed().count() {
+        for line in hunk.lines.iter_mut().filter(|it| it.sign != Sign::Plain && SPACES.starts_with(it.line.indent)) {
+            let depth = line.line.indent.len();
+            line.line.indent = SPACES.get(..depth + usize::from(depth > 0)).unwrap_or(line.line.indent);
         }
     }
 }
@@ -138,8 +186,7 @@ fn is_quoted(file: &Text<'_>, lines: &[Line<'_>], index: usize) -> bool {
 fn is_stub(file: &File<'_>, lines: &[Line<'_>], index: usize) -> bool {
     let line = &lines[index];
     let heads = |above: &Line<'_>| {
-        let name = above.body.split_inclusive(['(', ':']).next().unwrap_or_default();
-        let is_new = || !file.vocabulary().knows(name.trim_end_matches(['(', ':']).rsplit(' ').next().unwrap_or(name));
+        let is_new = || shape::name(above.body).is_some_and(|name| file.head_named(name).is_none());
         above.body.ends_with(':') && above.depth() < line.depth() && is_new()
     };
     file.dialect == Dialect::Python

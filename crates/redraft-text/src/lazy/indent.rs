@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::chain::Link;
 use super::edit::{EditHunk, Sign};
 use super::file::File;
-use super::placement::Placement;
+use super::placement::{Link, Placement};
 use super::text::Line;
 use super::{shape, wrap};
 
@@ -114,6 +113,16 @@ fn base_shift(
     if is_diff {
         let minus = placement.anchors.iter().position(|anchor| hunk.lines[anchor.line].sign == Sign::Minus);
         return (minus.map_or(first, |k| shifts[k]), None);
+    }
+    // A block's head and its closing bracket agree, whatever has moved between them.
+    if top.line == 0
+        && first == last
+        && placement.anchors.last().is_some_and(|it| {
+            hunk.lines[it.line].holder == Some(hunk.lines[0].line.number)
+                && shape::closes(hunk.lines[it.line].line.body)
+        })
+    {
+        return (first, None);
     }
     let is_trimmed = top.line == 0 && hunk.lines[0].line.number == 1 && depth(0) == 0 && first > 0;
     // What a new block wraps is at its old depth by chance.

@@ -97,7 +97,11 @@ pub(super) fn aside(body: &str) -> Option<Aside> {
         return Some(Aside::Marker);
     }
     let (inner, commented) = uncomment(body);
+    // It says only what leaving the lines out says too.
+    let is_bare_removal =
+        commented && inner.rsplit(": ").next().is_some_and(|it| it.eq_ignore_ascii_case("removed code"));
     if is_label(inner, commented)
+        || is_bare_removal
         || matches!(body, "*** Begin Patch" | "*** End Patch" | r"\ No newline at end of file")
     {
         return Some(Aside::Label);
@@ -125,6 +129,21 @@ pub(super) fn aside(body: &str) -> Option<Aside> {
         _ if commented && words().next().into_iter().chain(words().next_back()).any(is_removal) => Some(Aside::Removal),
         _ => has_inline_marker(body).then_some(Aside::Inline),
     }
+}
+
+/// Whether the line is or holds a marker that nobody would mean to have in a file.
+pub(super) fn is_unmistakable(body: &str) -> bool {
+    let has_ellipsis = body.contains("...") || body.contains('…');
+    let names_kept =
+        || ["existing", "unchanged", "rest of", "remain", "omitted"].iter().any(|it| body.to_lowercase().contains(it));
+    let is_spelt_out = || has_ellipsis || is_kept_phrase(uncomment(body).0);
+    matches!(aside(body), Some(Aside::Marker | Aside::Inline)) && names_kept() && is_spelt_out()
+}
+
+/// Whether a marker names what it stands for, as `existing handlers` does. A new one of those comes after them.
+pub(super) fn names_a_kind(body: &str) -> bool {
+    let mut words = super::shape::words(body).skip_while(|word| !["existing", "other", "previous"].contains(word));
+    words.next().is_some() && words.last().is_some_and(|it| it.ends_with('s') && !["lines", "contents"].contains(&it))
 }
 
 fn is_kept_phrase(inner: &str) -> bool {
@@ -165,5 +184,6 @@ fn has_inline_marker(body: &str) -> bool {
     let names_kept = ["existing ", "rest of ", "unchanged "].iter().any(|words| rest.starts_with(words));
     let empty_block = code.trim_end().trim_end_matches("/*").trim_end().ends_with('{')
         && rest.trim_start_matches("*/").trim_start().starts_with('}');
-    !in_string && !super::shape::is_comment(body) && ((after_opener && names_kept) || empty_block)
+    let is_spelt_out = names_kept && rest.split_once("...").is_some_and(|it| it.0.split(' ').count() <= 5);
+    !in_string && !super::shape::is_comment(body) && (after_opener && names_kept || is_spelt_out || empty_block)
 }

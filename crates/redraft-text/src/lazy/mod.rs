@@ -10,27 +10,28 @@
 //! assert_eq!(merged.content, b"fn main() {\n    start();\n    work();\n    finish();\n}\n");
 //! ```
 //!
-//! The way through: `edit` cuts the snippet into hunks, `chain` matches a hunk's lines with the file's, `place` scores
-//! each place where the hunk could go, `choose` ranks the readings of the whole edit, and `render` writes one out.
-//! `local` and `verify` decide whether to accept it.
+//! The way through: `edit` cuts the snippet into hunks, `list` finds and scores each place where a hunk could go, and
+//! `rank` orders the readings of the whole edit. `judge` says, without a score, whether one may be written. `choose` takes
+//! the one that is clearly ahead, and `verify` the one that a reply shows.
 
-mod chain;
+mod align;
+mod blocks;
 mod choose;
 mod doubt;
 mod drift;
 mod edit;
 mod file;
-mod gentler;
 mod indent;
-mod kinship;
-mod local;
-mod loss;
+mod judge;
+mod likeness;
+mod list;
 mod marker;
-mod place;
 mod placement;
+mod rank;
 mod rejection;
 mod render;
 mod reply;
+mod score;
 mod shape;
 mod text;
 mod verify;
@@ -58,7 +59,7 @@ pub struct Merged {
 /// a byte order mark. Untouched lines keep their bytes, and the file keeps its line endings and final newline.
 pub fn merge(name: &str, original: &[u8], edit: &str) -> Result<Merged, Rejection> {
     with_file(name, original, edit, |file| {
-        local::merge(file, &plain(original, edit)).map(|content| Merged { content, repairs: Vec::new() })
+        choose::merge(file, &plain(original, edit)).map(|content| Merged { content, repairs: Vec::new() })
     })
 }
 
@@ -67,6 +68,12 @@ pub fn merge(name: &str, original: &[u8], edit: &str) -> Result<Merged, Rejectio
 /// The arguments and the result are as for [`merge`]. A little drift away from the edit is dropped and reported.
 pub fn verify(name: &str, original: &[u8], edit: &str, reply: &str) -> Result<Merged, Rejection> {
     with_file(name, original, edit, |file| verify::verify(file, &plain(original, edit), &plain(original, reply)))
+}
+
+/// The number of the first line of `text` that is a marker, or holds one, and that `original` does not have.
+pub fn find_marker(text: &str, original: &str) -> Option<usize> {
+    let lines = text::solid_lines(text).into_iter();
+    lines.filter(|it| marker::is_unmistakable(it.body)).find(|it| !original.contains(it.body)).map(|it| it.number)
 }
 
 /// The file as a model is shown it: lossy UTF-8 with LF endings.
@@ -83,8 +90,15 @@ fn with_file(
 ) -> Result<Merged, Rejection> {
     let bytes = with_newlines(original);
     let decoded = String::from_utf8_lossy(&bytes);
-    let mut merged = apply(&file::File::new(name, &bytes, &decoded))
-        .map_err(|refusal| first_with_return(&bytes, |_| true).into_iter().fold(refusal, Rejection::note_return))?;
+    let as_stored = |content: &mut Vec<u8>| {
+        if are_bare_returns(original) {
+            *content = content.replace("\n", "\r");
+        }
+    };
+    let mut merged = apply(&file::File::new(name, &bytes, &decoded)).map_err(|mut refusal| {
+        refusal.readings.iter_mut().for_each(as_stored);
+        first_with_return(&bytes, |_| true).into_iter().fold(refusal, Rejection::note_return)
+    })?;
     // Such a line may be several to the edit's author, who then replaces more than they can tell.
     if first_with_return(edit.as_bytes(), |_| true).is_none() && first_with_return(&bytes, |_| true).is_some() {
         let kept: HashSet<_> = merged.content.lines().collect();
@@ -92,9 +106,7 @@ fn with_file(
             return Err(Rejection::hidden_lines(number));
         }
     }
-    if are_bare_returns(original) {
-        merged.content = merged.content.replace("\n", "\r");
-    }
+    as_stored(&mut merged.content);
     Ok(merged)
 }
 

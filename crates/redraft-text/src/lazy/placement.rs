@@ -1,18 +1,31 @@
 //! One place for a hunk: a window of the file that the hunk replaces, and the anchors, its lines that are found there.
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use super::chain::Link;
 use super::edit::{EditHunk, Sign};
-use super::file::File;
-use super::shape;
-use super::text::Line;
+use super::text::Text;
+
+/// A line of the hunk that keeps a line of the text or, after a `-`, removes it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Link {
+    pub line: usize,
+    pub at: usize,
+    /// The text's depth less the hunk's.
+    pub shift: isize,
+}
+
+impl Link {
+    /// Unless the two lines differ.
+    pub fn between(text: &Text<'_>, hunk: &EditHunk<'_>, line: usize, at: usize) -> Option<Self> {
+        let (ours, theirs) = (&hunk.lines[line].line, &text.lines[at]);
+        (ours.body == theirs.body).then(|| Self { line, at, shift: theirs.depth() - ours.depth() })
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Placement {
     pub window: Range<usize>,
-    pub anchors: Rc<[Link]>,
+    pub anchors: Vec<Link>,
     pub score: f32,
 }
 
@@ -22,32 +35,9 @@ pub(super) struct Gap {
     pub old: Range<usize>,
 }
 
-impl Gap {
-    /// Whether this gap between two anchors deletes the end of one block and the head of the next, and writes no other.
-    pub fn joins_blocks(&self, file: &File<'_>, hunk: &EditHunk<'_>) -> bool {
-        let (Some(above), Some(below)) = (file.text.before(self.old.start), file.text.lines.get(self.old.end)) else {
-            return false;
-        };
-        let is_head = |line: &Line<'_>, depth: isize| {
-            line.depth() < depth && shape::opens(line.body) && !shape::closes(line.body)
-        };
-        let inner = (above.depth() + isize::from(shape::opens(above.body)))
-            .min(below.depth() + isize::from(shape::closes(below.body)));
-        let shift = self.new.start.checked_sub(1).map_or(0, |line| above.depth() - hunk.lines[line].line.depth());
-        let mut written = hunk.lines[self.new.clone()].iter().map(|line| &line.line);
-        let writes_head = written.any(|line| shape::opens(line.body) && line.depth() + shift < inner);
-        !writes_head && file.text.lines[self.old.clone()].iter().take(400).any(|line| is_head(line, inner))
-    }
-}
-
 impl Placement {
     pub fn is_anchored(&self, line: usize) -> bool {
         self.anchors.binary_search_by_key(&line, |anchor| anchor.line).is_ok()
-    }
-
-    /// How many lines of the window are not matched.
-    pub fn deleted(&self) -> usize {
-        self.window.len() - self.anchors.len()
     }
 
     /// Whether the hunk is all context here.
@@ -56,6 +46,12 @@ impl Placement {
             && self.anchors.len() == self.window.len()
             && self.anchors.windows(2).all(|pair| pair[0].shift == pair[1].shift)
             && !hunk.has(Sign::Minus)
+    }
+
+    /// Whether the file's line `at` is gone afterwards.
+    pub fn deletes(&self, hunk: &EditHunk<'_>, at: usize) -> bool {
+        let anchor = self.anchors.binary_search_by_key(&at, |anchor| anchor.at).map(|it| self.anchors[it].line);
+        self.window.contains(&at) && anchor.map_or(true, |line| hunk.lines[line].sign == Sign::Minus)
     }
 
     /// What lies before each anchor, and after the last.

@@ -7,17 +7,26 @@ use super::edit::EditHunk;
 use super::text::Text;
 
 /// Why an edit was not applied.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Rejection {
     /// The cause, with the lines at fault or the candidate places.
     pub message: String,
     /// What to send instead.
     pub hint: String,
+    /// What the file would hold under each of the likeliest readings, if the edit has any.
+    pub readings: Vec<Vec<u8>>,
 }
 
 impl fmt::Display for Rejection {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.message)
+    }
+}
+
+/// The readings are whole files, which may be private.
+impl fmt::Debug for Rejection {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{self} ({} readings)", self.readings.len())
     }
 }
 
@@ -41,7 +50,7 @@ fn window(text: &Text<'_>, window: &Range<usize>) -> String {
 }
 
 fn refusal(message: impl Into<String>, hint: impl Into<String>) -> Rejection {
-    Rejection { message: message.into(), hint: hint.into() }
+    Rejection { message: message.into(), hint: hint.into(), readings: Vec::new() }
 }
 
 /// A file with LF endings in which some lines end in CR alone.

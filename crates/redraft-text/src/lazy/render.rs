@@ -152,7 +152,8 @@ impl Splicer<'_> {
                 (if is_head { above.len() } else { leading }, if is_tail { below.len() } else { trailing })
             }
             Some(leading) => {
-                let apart = above.len().max(leading.min(trailing));
+                let is_block = hunk.lines[new.start].new_block.is_some();
+                let apart = above.len().max(if is_block && is_head { leading } else { leading.min(trailing) });
                 let before = if at_file_edge.0 {
                     0
                 } else if at_file_edge.1 {

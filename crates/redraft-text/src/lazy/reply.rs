@@ -4,17 +4,15 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use super::chain::{self, Link, Side, Wanted};
-use super::choose::{Choice, Ranking};
+use super::align::{self, Pair, Scores, Side, Sweep};
 use super::edit::{EditHunk, EditLine, Sign};
 use super::file::File;
-use super::kinship::Kinship;
+use super::placement::Link;
+use super::rank::{Choice, Ranking};
 use super::rejection::Rejection;
 use super::text::{Line, Text};
-use super::{loss, shape};
+use super::{doubt, shape};
 
-/// What the reply's agreement with one end of a window is worth. It outweighs doubt, but not firm context.
-const TRUST: f32 = 5.0;
 /// How many of the reply's lines beside a hunk are compared with the file's.
 const NEIGHBOURS: usize = 6;
 /// How far into a neighbouring piece to look for a line that tells where this one is.
@@ -43,19 +41,11 @@ pub(super) struct Witness<'a> {
     /// Where in the file those lines end and begin, if that can be told.
     pub start: Option<usize>,
     pub end: Option<usize>,
-    /// Set if this piece is the whole edit and has no new line, so that it means nothing unless it deletes.
-    pub must_delete: bool,
 }
 
 impl<'a> Witness<'a> {
     /// `span` is the piece in the reply, and `room` reaches to the pieces on either side.
-    pub fn new(
-        file: &Text<'_>,
-        reply: &'a Text<'a>,
-        span: Range<usize>,
-        room: Range<usize>,
-        must_delete: bool,
-    ) -> Self {
+    pub fn new(file: &Text<'_>, reply: &'a Text<'a>, span: Range<usize>, room: Range<usize>) -> Self {
         let (before, after) = (&reply.lines[room.start..span.start], &reply.lines[span.end..room.end]);
         let only_place = |(distance, line): (usize, &Line<'_>)| match file.find(line.body) {
             &[at] => Some((at, distance)),
@@ -71,11 +61,11 @@ impl<'a> Witness<'a> {
         let end = end.and_then(|(at, distance)| at.checked_sub(distance));
         let end = end.or(file.len().checked_sub(after.len()).filter(|_| room.end == reply.len()));
         let start = start.filter(|&at| at <= file.len());
-        Witness { before, after, start, end, must_delete }
+        Witness { before, after, start, end }
     }
 
-    /// How well the reply agrees with a window that has this end at `boundary`.
-    pub fn favour(&self, file: &Text<'_>, side: Side, boundary: usize) -> f32 {
+    /// How well the reply agrees with a window that has this end at `boundary`, from 0 to 1.
+    pub fn agreement(&self, file: &Text<'_>, side: Side, boundary: usize) -> f32 {
         let agrees = |(ours, theirs): &(&Line<'_>, &Line<'_>)| ours.body == theirs.body;
         let (count, agreed, expected) = match side {
             Side::Head => {
@@ -88,14 +78,9 @@ impl<'a> Witness<'a> {
             }
         };
         match expected {
-            Some(expected) if expected == boundary => TRUST,
-            _ => 0.8 * TRUST * (agreed as f32 / count.clamp(1, NEIGHBOURS) as f32).powi(2),
+            Some(expected) if expected == boundary => 1.0,
+            _ => 0.8 * (agreed as f32 / count.clamp(1, NEIGHBOURS) as f32).powi(2),
         }
-    }
-
-    /// Where the first and last lines of a piece of `length` lines are expected in the file.
-    pub fn guides(&self, length: usize) -> Vec<(usize, usize)> {
-        self.start.map(|at| (0, at)).into_iter().chain(self.end.map(|at| (length, at))).collect()
     }
 }
 
@@ -106,7 +91,11 @@ pub(super) fn locate<'a>(
     reply: &Text<'_>,
 ) -> Result<Vec<Piece<'a>>, Rejection> {
     let seams = new_seams(&file.text, reply);
-    let found: Vec<Vec<(Choice, Vec<Link>)>> = hunks.iter().map(|hunk| find(file, hunk, reply, &seams)).collect();
+    let mut found: Vec<Vec<(Choice, Vec<Link>)>> = Vec::new();
+    for hunk in hunks {
+        let from = found.last().and_then(|it| it.first()).map_or(0, |((span, _), _)| span.end);
+        found.push(find(file, hunk, reply, &seams, from));
+    }
     let choices = found.iter().filter(|found| !found.is_empty());
     let choices: Vec<Vec<Choice>> =
         choices.map(|found| found.iter().map(|(choice, _)| choice.clone()).collect()).collect();
@@ -131,23 +120,58 @@ fn new_seams(file: &Text<'_>, reply: &Text<'_>) -> Vec<u32> {
     std::iter::once(0).chain(counts).collect()
 }
 
-/// The places in the reply that hold the hunk, or most of it.
-fn find(file: &File<'_>, hunk: &EditHunk<'_>, reply: &Text<'_>, seams: &[u32]) -> Vec<(Choice, Vec<Link>)> {
-    let written = hunk.lines.iter().filter(|line| line.sign != Sign::Minus).enumerate();
-    let gain = |line: &EditLine<'_>| if file.text.has(line.line.body) { 12.0 } else { 30.0 };
-    let wanted: Vec<Wanted<'_>> =
-        written.map(|(index, line)| Wanted { index, line: line.line, gain: gain(line) }).collect();
-    let mut links = chain::links(reply, &wanted, &[]).links;
-    // Depth is judged later; here it would only break a chain in two.
-    links.iter_mut().for_each(|link| link.shift = 0);
-    let place = |chain: Vec<Link>| {
-        let span = chain.first()?.at..chain.last()?.at + 1;
-        let steps: f32 = chain.windows(2).map(|pair| chain::step_cost(&pair[0], &pair[1])).sum();
-        let is_changed = seams[span.start.saturating_sub(1)] < seams[span.end.min(seams.len() - 1)];
-        let score = chain.iter().map(|link| link.gain).sum::<f32>() - steps + if is_changed { 3.0 } else { 0.0 };
-        Some(((span, score), chain))
+/// Scores a hunk's lines against the reply's, where only equal ones count, and new ones most.
+struct Finder<'a> {
+    reply: &'a Text<'a>,
+    lines: Vec<(Option<u32>, f32)>,
+}
+
+impl Scores for Finder<'_> {
+    const PER_LINE: f32 = 0.05;
+    const HAS_REMOVED: bool = false;
+
+    fn pair(&self, line: usize, at: usize) -> Pair {
+        let (id, gain) = self.lines[line];
+        if id == Some(self.reply.ids[at]) { Pair { gain, risk: None } } else { Pair::NONE }
+    }
+
+    fn risk(&self, _at: usize) -> f32 {
+        0.0
+    }
+}
+
+/// The places in the reply that hold the hunk, or most of it, best first. Those past `from` are looked at first.
+fn find(
+    file: &File<'_>,
+    hunk: &EditHunk<'_>,
+    reply: &Text<'_>,
+    seams: &[u32],
+    from: usize,
+) -> Vec<(Choice, Vec<Link>)> {
+    let describe = |it: &EditLine<'_>| {
+        (
+            reply.id(it.line.body).filter(|_| it.sign != Sign::Minus),
+            if file.text.has(it.line.body) { 12.0 } else { 30.0 },
+        )
     };
-    chain::best(links, |_, _| 0.0).into_iter().filter_map(place).collect()
+    let (finder, mut found) =
+        (Finder { reply, lines: hunk.lines.iter().map(describe).collect() }, Vec::<(Choice, Vec<Link>)>::new());
+    for (line, at) in align::seeds(reply, hunk, Sign::Minus, &(from..reply.len())) {
+        if found.iter().any(|(_, chain)| chain.iter().any(|it| (it.line, it.at) == (line, at))) {
+            continue;
+        }
+        let [head, tail] = [(Side::Head, (line, at)), (Side::Tail, (line + 1, at + 1))].map(|(side, corner)| {
+            let sweep = Sweep::new((reply, hunk), &finder, side, corner, 0);
+            let best = sweep.ends().reduce(|best, next| if next.1 > best.1 { next } else { best });
+            best.map_or((Vec::new(), 0.0), |(boundary, score, _)| (sweep.anchors(boundary), score))
+        });
+        let chain = [head.0, Vec::from_iter(Link::between(reply, hunk, line, at)), tail.0].concat();
+        let span = chain[0].at..chain[chain.len() - 1].at + 1;
+        let is_changed = seams[span.start.saturating_sub(1)] < seams[span.end.min(seams.len() - 1)];
+        found.push(((span, head.1 + finder.lines[line].1 + tail.1 + if is_changed { 3.0 } else { 0.0 }), chain));
+    }
+    found.sort_by(|a, b| b.0.1.total_cmp(&a.0.1));
+    found
 }
 
 /// Cuts a hunk into the pieces that `chain` finds unbroken in the reply, and accounts for each line that it misses.
@@ -158,21 +182,21 @@ fn cut<'a>(
     chain: &[Link],
     pieces: &mut Vec<Piece<'a>>,
 ) -> Result<(), Rejection> {
-    let mut kinship = Kinship::new(file, hunk);
     let sent: HashSet<&str> = hunk.lines.iter().map(|line| line.line.body).collect();
     let mut links = chain.iter().peekable();
-    let mut piece = Piece { hunk: EditHunk::default(), places: Vec::new() };
-    let (mut written, mut previous) = (0, None);
+    let mut piece = Piece { hunk: EditHunk { above: hunk.above, ..EditHunk::default() }, places: Vec::new() };
+    let mut previous = None;
+    let written = |lines: Range<usize>| hunk.lines[lines].iter().filter(|it| it.sign != Sign::Minus).count();
     let number_above = |index: usize| index.checked_sub(1).map(|above| hunk.lines[above].line.number);
     for (index, line) in hunk.lines.iter().enumerate() {
         let (mut line, mut place) = (*line, None);
         if line.sign != Sign::Minus {
-            place = links.next_if(|link| link.line == written).map(|link| link.at);
+            place = links.next_if(|link| link.line == index).map(|link| link.at);
             let following = links.peek().map(|link| link.at);
-            let expected =
-                previous.map(|at| at + 1).or(links.peek().and_then(|link| link.at.checked_sub(link.line - written)));
-            written += 1;
-            let next = links.peek().filter(|link| link.line == written).map(|link| link.at);
+            let expected = previous
+                .map(|at| at + 1)
+                .or_else(|| links.peek().and_then(|link| link.at.checked_sub(written(index..link.line))));
+            let next = links.peek().filter(|link| link.line == index + 1).map(|link| link.at);
             let above = previous.filter(|_| piece.hunk.lines.last().map(|l| l.line.number) == number_above(index));
             let between = above.zip(next).and_then(|(above, next)| reply.lines.get(above + 1..next)).unwrap_or(&[]);
             if place.is_none() {
@@ -181,11 +205,11 @@ fn cut<'a>(
                     Some(at) => {
                         // The reply has the file's own line here, so the hunk is cut around it.
                         previous = Some(at);
-                        finish(&mut piece, 0, pieces);
+                        finish(&mut piece, 0, Some(line.line), pieces);
                         continue;
                     }
                     None if line.aside.is_some() => continue,
-                    None if stands_for(file, hunk, index, between, &mut kinship) => continue,
+                    None if stands_for(file, &line, between) => continue,
                     None => return Err(Rejection::line_missing(line.line.number)),
                 }
             }
@@ -199,36 +223,36 @@ fn cut<'a>(
             if let Some(line) = reply.lines[kept.clone()].iter().find(is_surplus) {
                 return Err(Rejection::line_invented(line.number));
             }
-            check_kept(file, hunk, index, &reply.lines[kept], &mut kinship)?;
-            finish(&mut piece, line.blanks_before, pieces);
+            check_kept(file, hunk, index, &reply.lines[kept])?;
+            finish(&mut piece, line.blanks_before, Some(line.line), pieces);
         }
         line.aside = None;
         piece.hunk.lines.push(line);
         piece.places.push(place);
         previous = place.or(previous);
     }
-    finish(&mut piece, hunk.blanks_after, pieces);
+    finish(&mut piece, hunk.blanks_after, hunk.below, pieces);
     Ok(())
 }
 
-/// Whether the hunk's line `index` is a comment that the reply took for a marker, keeping the code `kept` in its place.
-fn stands_for(
-    file: &File<'_>,
-    hunk: &EditHunk<'_>,
-    index: usize,
-    kept: &[Line<'_>],
-    kinship: &mut Kinship<'_>,
-) -> bool {
-    let mut own = kept.iter().filter_map(|line| file.text.find(line.body).first());
-    loss::may_be_placeholder(file, &hunk.lines[index])
+/// Whether `line` is a comment that the reply took for a marker, keeping the code `kept` in its place.
+fn stands_for(file: &File<'_>, line: &EditLine<'_>, kept: &[Line<'_>]) -> bool {
+    let is_reworded = |old: &Line<'_>| {
+        line.line.body.ends_with(old.body) || shape::is_comment(old.body) && shape::are_alike(old.body, line.line.body)
+    };
+    doubt::may_be_placeholder(file, line)
         && kept.iter().any(|line| !shape::is_comment(line.body) && !shape::is_filler(line.body))
-        && !own.any(|&at| loss::rewords(file, at, index, hunk, kinship))
+        && !kept.iter().any(is_reworded)
 }
 
-fn finish<'a>(piece: &mut Piece<'a>, blanks_after: usize, pieces: &mut Vec<Piece<'a>>) {
+/// Ends a piece at `marker`, which may be a line that the reply shows to have had one above it.
+fn finish<'a>(piece: &mut Piece<'a>, blanks_after: usize, marker: Option<Line<'a>>, pieces: &mut Vec<Piece<'a>>) {
+    let done = std::mem::replace(&mut piece.hunk, EditHunk { above: marker, ..EditHunk::default() });
     if !piece.places.is_empty() {
-        let hunk = EditHunk { blanks_after, ..std::mem::take(&mut piece.hunk) };
-        pieces.push(Piece { hunk, places: std::mem::take(&mut piece.places) });
+        pieces.push(Piece {
+            hunk: EditHunk { blanks_after, below: marker, ..done },
+            places: std::mem::take(&mut piece.places),
+        });
     }
 }
 
@@ -243,23 +267,17 @@ fn is_mistyped(file: &File<'_>, sent: &EditLine<'_>, theirs: &Line<'_>) -> bool 
 }
 
 /// Refuses lines that the reply has inside a hunk, before its line `index`, unless a marker may have been left out.
-fn check_kept(
-    file: &File<'_>,
-    hunk: &EditHunk<'_>,
-    index: usize,
-    kept: &[Line<'_>],
-    kinship: &mut Kinship<'_>,
-) -> Result<(), Rejection> {
-    let number = hunk.lines[index].line.number;
-
-    let is_new = |line: &EditLine<'_>| line.sign != Sign::Plain || !file.text.has(line.line.body);
-    let only_deletes = hunk.is_all_known(&file.text);
-    let mut is_rewritten = |line: usize, old: Option<&Line<'_>>| {
-        let at = old.and_then(|old| file.text.find(old.body).first().filter(|_| !shape::is_filler(old.body)));
-        is_new(&hunk.lines[line]) && at.is_some_and(|&at| kinship.replaces(at, line..line + 1) > 2.0)
+fn check_kept(file: &File<'_>, hunk: &EditHunk<'_>, index: usize, kept: &[Line<'_>]) -> Result<(), Rejection> {
+    let is_rewritten = |line: usize, old: Option<&Line<'_>>| {
+        let (EditLine { line, sign, .. }, old) = (&hunk.lines[line], old.map_or("", |it| it.body));
+        let is_new = *sign != Sign::Plain || !file.text.has(line.body);
+        is_new && (shape::are_one_statement(old, line.body) || kept.len() == 1 && shape::are_alike(old, line.body))
     };
-    if only_deletes || is_rewritten(index, kept.last()) || is_rewritten(index.saturating_sub(1), kept.first()) {
-        return Err(Rejection::not_deleted(number));
+    if hunk.is_all_known(&file.text)
+        || is_rewritten(index, kept.last())
+        || is_rewritten(index.saturating_sub(1), kept.first())
+    {
+        return Err(Rejection::not_deleted(hunk.lines[index].line.number));
     }
     Ok(())
 }

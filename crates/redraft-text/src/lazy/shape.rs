@@ -30,6 +30,11 @@ impl Dialect {
         }
     }
 
+    /// A sum of [`nesting`], as it can be compared. The fence that ends a block of code is like the one that begins it.
+    pub fn reduce(self, sum: i64) -> i64 {
+        if self == Dialect::Prose { sum.rem_euclid(2) } else { sum }
+    }
+
     /// Whether a line may well begin with `-` or `+` of its own.
     pub fn has_bullets(self) -> bool {
         matches!(self, Dialect::Yaml | Dialect::Prose)
@@ -48,7 +53,7 @@ pub(super) fn running_nesting<'a>(dialect: Dialect, bodies: impl Iterator<Item =
 /// What a line opens less what it closes. Each kind of bracket counts in its own digits, so kinds do not cancel.
 pub(super) fn nesting(dialect: Dialect, body: &str) -> i64 {
     match dialect {
-        Dialect::Prose => 0,
+        Dialect::Prose => i64::from(body.starts_with("```")),
         _ if is_comment(body) => block_comments(body) << 32,
         Dialect::Markup => brackets(body) + (tags(body) << 24) + (block_comments(body) << 32),
         _ => brackets(body) + (block_comments(body) << 32),
@@ -150,13 +155,79 @@ fn is_bare_signature(code: &str) -> bool {
     defines && code.ends_with(')') && !code.contains(" = ")
 }
 
+/// The first few dozen words of a line.
+pub(super) fn words(body: &str) -> impl Iterator<Item = &str> {
+    let is_between = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_';
+    start_of(body).split(is_between).filter(|word| !word.is_empty()).take(64)
+}
+
+/// What a line defines, assigns or labels: a function's name, a key, a test's title or a selector.
+pub(super) fn name(body: &str) -> Option<&str> {
+    const KINDS: [&str; 8] = ["class", "enum", "interface", "module", "object", "struct", "trait", "type"];
+    let code = start_of(without_remark(body));
+    // Go names the receiver first.
+    let code = code.strip_prefix("func (").and_then(|rest| rest.split_once(')')).map_or(code, |it| it.1.trim_start());
+    let is_end = |&(at, c): &(usize, char)| match c {
+        ':' => !code[at + 1..].starts_with(':') && !code[..at].ends_with(':'),
+        '<' => at > 0 && !code[at..].contains("> ") && code[..at].contains(' '),
+        _ => "(={".contains(c),
+    };
+    let (title, rest) = code.split_at(code.char_indices().find(is_end)?.0);
+    if title.is_empty() || is_comment(body) || is_control(body) || closes(body) || exits(body) || is_import(body) {
+        return None;
+    }
+    let quote = rest.strip_prefix('(').and_then(|it| it.chars().next()).filter(|c| "'\"`".contains(*c));
+    let name = match (quote, title.split(' ').skip_while(|word| !KINDS.contains(word)).nth(1)) {
+        (Some(quote), _) if opens(body) => rest.split(quote).nth(1),
+        // A call.
+        _ if rest.starts_with('(') && !title.contains(' ') && (!rest.ends_with('{') || brackets(rest) != 1) => None,
+        (_, Some(name)) if !name.is_empty() => Some(name),
+        _ if rest.starts_with('{') || title.starts_with(['"', '\'', '<']) => Some(title),
+        _ => title.trim_end().rsplit(' ').next(),
+    };
+    name.map(|name| name.trim().trim_start_matches(['*', '&'])).filter(|name| !name.is_empty())
+}
+
 /// The name that a line declares with a keyword.
 pub(super) fn declared(body: &str) -> Option<&str> {
     const KEYWORDS: [&str; 10] = ["const", "def", "fn", "func", "function", "let", "local", "type", "val", "var"];
-    let head = start_of(body).split(['=', '(', ':', '<', '[']).next()?.trim_end();
-    let (keywords, name) = head.rsplit_once(' ')?;
-    let is_name = name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    (is_name && !is_comment(body) && keywords.split(' ').any(|word| KEYWORDS.contains(&word))).then_some(name)
+    name(body).filter(|name| words(body).take_while(|word| word != name).any(|word| KEYWORDS.contains(&word)))
+}
+
+/// Whether one block is unlikely to hold both lines, since they define the same thing or both leave it.
+pub(super) fn are_one_statement(old: &str, new: &str) -> bool {
+    exits(old) && exits(new) || name(old).is_some_and(|old| name(new) == Some(old))
+}
+
+/// Whether a second copy of the line would be a mistake, as of an import or the head of a definition.
+pub(super) fn is_singular(body: &str) -> bool {
+    is_import(body) && !opens(body)
+        || body.starts_with("## ")
+        || opens(body) && !body.starts_with('<') && name(body).is_some()
+}
+
+/// Whether a line of C may hold a macro, by the way that those are usually spelt.
+pub(super) fn may_use_macro(body: &str) -> bool {
+    let is_loud = |word: &str| {
+        word.len() > 2
+            && word.bytes().any(|it| it.is_ascii_uppercase())
+            && !word.bytes().any(|it| it.is_ascii_lowercase())
+    };
+    body.starts_with('#') || words(body).any(|word| is_loud(word) || word.starts_with("__") || word.contains("each"))
+}
+
+/// Whether the line only leads in what follows it, as a decorator or a bare `/**` does.
+pub(super) fn is_leader(body: &str) -> bool {
+    body.starts_with('@') || body.starts_with("#[") || body == "/**"
+}
+
+/// Whether `new` has most of the words of `old`.
+pub(super) fn are_alike(old: &str, new: &str) -> bool {
+    2 * words(old).filter(|word| words(new).any(|it| it == *word)).count() > words(old).count()
+}
+
+pub(super) fn is_import(body: &str) -> bool {
+    ["import ", "from ", "#include ", "use ", "using "].iter().any(|word| body.starts_with(word))
 }
 
 /// Whether this line is expected to be shallower than the one before.
@@ -174,8 +245,11 @@ fn first_word(body: &str) -> &str {
 /// Whether the line heads a block of statements that is not a definition.
 pub(super) fn is_control(body: &str) -> bool {
     let word = first_word(body.strip_prefix("async ").unwrap_or(body));
-    opens(body)
-        && matches!(word, "if" | "elif" | "else" | "for" | "while" | "with" | "try" | "except" | "finally" | "match")
+    const WORDS: [&str; 14] = [
+        "if", "elif", "else", "for", "foreach", "while", "loop", "do", "with", "try", "except", "finally", "match",
+        "switch",
+    ];
+    WORDS.contains(&word) && opens(body)
 }
 
 /// Whether the statement leaves its block, whatever happens.

@@ -106,3 +106,9 @@ pub(super) fn unfence(lines: &mut Vec<Line<'_>>, file: &Text<'_>) {
         lines.remove(0);
     }
 }
+
+/// Whether two texts differ only in their blank lines and line endings.
+pub(super) fn same_lines(one: &[u8], other: &[u8]) -> bool {
+    let lines = |text| bstr::ByteSlice::lines(text).map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty());
+    lines(one).eq(lines(other))
+}

@@ -1,64 +1,92 @@
-//! The verifier: merges the edit where a model's reply put it, and then compares the result with the reply.
+//! The verifier: takes the reading that a model's reply shows, has it judged, and compares the result with the reply.
 
 use std::ops::Range;
 
+use super::align::Side;
 use super::edit::{self, EditHunk};
 use super::file::File;
-use super::marker::{Aside, aside};
-use super::place::{self, Candidates};
+use super::list::Lister;
+use super::marker::{self, Aside, aside};
 use super::placement::Placement;
 use super::rejection::Rejection;
-use super::render::{Placed, render};
+use super::render::Placed;
 use super::reply::{self, Piece, Witness};
 use super::shape::{self, Dialect};
-use super::text::{Text, solid_lines, unfence};
-use super::{Merged, drift, indent, local, loss};
-use crate::syntax::Syntax;
+use super::text::{Text, same_lines, solid_lines, unfence};
+use super::{Merged, choose, doubt, drift, indent, judge};
+
+/// What the reply's agreement with one end of a window is worth.
+const TRUST: f32 = 20.0;
 
 pub(super) fn verify(file: &File<'_>, edit: &str, reply: &str) -> Result<Merged, Rejection> {
-    let hunks = edit::parse(file, edit)?;
-    if local::same_lines(file.bytes, reply.as_bytes()) && local::merge(file, edit).is_ok_and(|same| same == file.bytes)
-    {
+    let hunks = edit::parse(file, edit, &[])?;
+    if same_lines(file.bytes, reply.as_bytes()) && choose::merge(file, edit).is_ok_and(|same| same == file.bytes) {
         return Ok(Merged { content: file.bytes.into(), repairs: Vec::new() });
     }
     let mut repairs = Vec::new();
     let reply = clean(file, &hunks, reply, &mut repairs)?;
     let mut pieces = reply::locate(file, &hunks, &reply)?;
-    let is_unmarked = pieces.len() == 1 && !edit::has_markers(edit, &hunks);
     let spans = in_reply_order(&mut pieces, reply.len());
     let hunks: Vec<EditHunk<'_>> = pieces.iter().map(|piece| piece.hunk.clone()).collect();
-    let must_delete = matches!(&hunks[..], [hunk] if hunk.is_all_known(&file.text));
-    let place = |(index, hunk): (usize, &EditHunk<'_>)| -> Candidates {
-        let witness =
-            spans[index].clone().map(|(span, room)| Witness::new(&file.text, &reply, span, room, must_delete));
-        place::candidates(file, hunk, witness.as_ref())
-    };
-    let candidates: Vec<Candidates> = hunks.iter().enumerate().map(place).collect();
-    if candidates.is_empty() {
+    let witnesses = spans.into_iter().map(|it| it.map(|(span, room)| Witness::new(&file.text, &reply, span, room)));
+    let placements: Vec<_> =
+        hunks.iter().zip(witnesses).map(|(hunk, witness)| witnessed(file, hunk, witness)).collect();
+    if placements.is_empty() {
         return Err(Rejection::not_applied());
     }
-    let picks = local::rank(file, &hunks, &candidates)?.best;
-    let mut reading = Vec::new();
-    for ((piece, candidates), pick) in pieces.iter_mut().zip(&candidates).zip(picks) {
-        let placement = &candidates.placements[pick];
-        if is_unmarked && placement.anchors.iter().all(|anchor| shape::is_filler(file.text.lines[anchor.at].body)) {
-            loss::check_brackets(file, &piece.hunk, placement)?;
-        }
-        loss::check_placeholders(file, &piece.hunk, placement, true)?;
-        loss::check_reachable(file, &piece.hunk, placement)?;
-        keep_blank_lines(file, piece, placement, &reply);
-        reading.push(lay_out(file, piece, placement, &reply)?);
+    let (picks, mut reading) = (choose::rank(file, &hunks, &placements)?.best, Vec::new());
+    for ((piece, found), pick) in pieces.iter_mut().zip(&placements).zip(picks) {
+        check_placeholders(file, &piece.hunk, &found[pick])?;
+        keep_blank_lines(file, piece, &found[pick], &reply);
+        reading.push(lay_out(file, piece, &found[pick], &reply)?);
     }
-    let content = render(file, &reading)?;
+    let content = judge::write(file, &reading)?;
     if content == file.bytes {
         return Err(Rejection::not_applied());
     }
     repairs.extend(drift::repairs(file, &reading, &reply)?);
-    match file.judge(&content) {
-        Syntax::Sound | Syntax::Unknown => Ok(Merged { content, repairs }),
-        Syntax::Broken(line) => Err(Rejection::breaks_syntax(Some(line))),
-        Syntax::TooHard => Err(Rejection::breaks_syntax(None)),
+    Ok(Merged { content, repairs })
+}
+
+/// The window that the reply shows for a hunk or, if that has no warrant, the listed ones by how well they agree with it.
+fn witnessed(file: &File<'_>, hunk: &EditHunk<'_>, witness: Option<Witness<'_>>) -> Vec<Placement> {
+    let mut lister = Lister::new(file, hunk);
+    let (start, end) = witness.as_ref().map_or((None, None), |it| (it.start, it.end));
+    if let Some(shown) =
+        start.zip(end).filter(|(start, end)| start <= end).and_then(|(start, end)| lister.fill(start..end))
+    {
+        return vec![shown];
     }
+    lister.search(&(start.unwrap_or(0)..end.unwrap_or(file.text.len())));
+    let mut found = std::mem::take(&mut lister.found);
+    let Some(witness) = witness else { return found };
+    // The reply may show one end alone.
+    let near = found.first().map(|it| it.window.clone());
+    let windows = [start, near.as_ref().map(|it| it.start), end].into_iter().flatten();
+    let windows = windows
+        .flat_map(|from| [end, near.as_ref().map(|it| it.end), start].into_iter().flatten().map(move |to| from..to));
+    let is_useful = |it: &Range<usize>| it.start <= it.end && it.len() < 4 * hunk.lines.len() + 100;
+    found.extend(windows.filter(is_useful).filter_map(|window| lister.fill(window)));
+    for Placement { window, score, .. } in &mut found {
+        *score += TRUST
+            * (witness.agreement(&file.text, Side::Head, window.start)
+                + witness.agreement(&file.text, Side::Tail, window.end));
+    }
+    found
+}
+
+/// Refuses a comment that speaks of code left out, where the reply has written it over that code.
+fn check_placeholders(file: &File<'_>, hunk: &EditHunk<'_>, placement: &Placement) -> Result<(), Rejection> {
+    for gap in placement.gaps(hunk) {
+        let (new, old) = (&hunk.lines[gap.new], &file.text.lines[gap.old.clone()]);
+        let is_code = |body: &str| !shape::is_filler(body) && !shape::is_comment(body);
+        let is_lost = |body: &str| is_code(body) && !new.iter().any(|it| shape::are_alike(body, it.line.body));
+        let suspect = new.iter().find(|it| doubt::may_be_placeholder(file, it) && marker::hints_at_kept(it.line.body));
+        if let Some(line) = suspect.filter(|_| old.iter().filter(|it| is_lost(it.body)).count() >= new.len()) {
+            return Err(Rejection::placeholder(&file.text, line.line.number, &gap.old));
+        }
+    }
+    Ok(())
 }
 
 /// The reply without a wrapping fence or copied labels. A marker means that the model left part of the file out.

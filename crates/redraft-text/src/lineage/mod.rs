@@ -35,6 +35,7 @@ use foldhash::HashSet;
 use align::Slide;
 use form::Form;
 pub use form::{MAX_LINES, lines, value_onto, value_without};
+pub(crate) use outline::parents_of;
 pub use parts::lines_before;
 use replay::Replay;
 use target::Target;

@@ -57,6 +57,11 @@ pub(super) fn parents(texts: &[Text]) -> Vec<Option<usize>> {
     parents
 }
 
+/// [`parents`], for lines as they are stored.
+pub(crate) fn parents_of(lines: impl Iterator<Item = String>) -> Vec<Option<usize>> {
+    parents(&lines.map(|line| Text::new(line.as_bytes())).collect::<Vec<_>>())
+}
+
 /// A file's blocks, as a tree.
 pub(super) struct Outline {
     pub parents: Vec<Option<usize>>,

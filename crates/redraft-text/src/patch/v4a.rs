@@ -75,7 +75,11 @@ pub fn parse(text: &str) -> Result<Vec<Section>> {
         } else if let Some(path) = marked(line, "*** Update File:") {
             let target = lines.first().and_then(|next| marked(next.1, "*** Move to:"));
             lines = &lines[usize::from(target.is_some())..];
-            (path, Action::Update(chunks(number, &mut lines)?, target))
+            let chunks = chunks(&mut lines)?;
+            if chunks.is_empty() && target.is_none() {
+                return malformed(number, "the update has no chunk");
+            }
+            (path, Action::Update(chunks, target))
         } else if line.trim().is_empty() {
             continue;
         } else {
@@ -107,7 +111,7 @@ fn added(lines: &mut &[Numbered<'_>]) -> String {
     text.into_iter().flat_map(|line| [line, "\n"]).collect()
 }
 
-fn chunks(header: usize, lines: &mut &[Numbered<'_>]) -> Result<Vec<Chunk>> {
+fn chunks(lines: &mut &[Numbered<'_>]) -> Result<Vec<Chunk>> {
     let mut chunks: Vec<Chunk> = Vec::new();
     while let Some(&(number, line)) = lines.first() {
         let is_first = chunks.is_empty();
@@ -142,7 +146,6 @@ fn chunks(header: usize, lines: &mut &[Numbered<'_>]) -> Result<Vec<Chunk>> {
     }
     match chunks.iter().find(|chunk| chunk.lines.len() == chunk.spacing) {
         Some(chunk) => malformed(chunk.line, "the chunk has no lines"),
-        None if chunks.is_empty() => malformed(header, "the update has no chunk"),
         None => Ok(chunks),
     }
 }
@@ -155,7 +158,7 @@ const VIEWS: [fn(&str) -> Cow<'_, str>; 4] = [
     |line| line.trim().chars().map(fold).collect(),
 ];
 
-fn fold(character: char) -> char {
+pub(crate) fn fold(character: char) -> char {
     match character {
         '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
         '\u{2018}'..='\u{201b}' => '\'',
@@ -166,33 +169,58 @@ fn fold(character: char) -> char {
 }
 
 /// The first place at or after `from` that has the `wanted` lines, by the strictest view that finds any.
-fn seek(file: &[Cow<'_, str>], wanted: &[&str], from: usize, at_end: bool) -> Option<usize> {
+fn seek(file: &[Cow<'_, str>], wanted: &[&str], from: usize, [at_end, is_anchored]: [bool; 2]) -> Option<usize> {
     let last = file.len().checked_sub(wanted.len())?;
     let from = if at_end { from.max(last) } else { from };
-    VIEWS.iter().find_map(|view| {
+    let found = VIEWS.iter().enumerate().find_map(|(looseness, view)| {
         let wanted: Vec<_> = wanted.iter().map(|line| view(line.trim_start_matches('\u{feff}'))).collect();
-        (from..=last).find(|&at| wanted.iter().zip(&file[at..]).all(|(wanted, line)| *wanted == view(line)))
-    })
+        let mut places =
+            (from..=last).filter(|&at| wanted.iter().zip(&file[at..]).all(|(wanted, line)| *wanted == view(line)));
+        // Without its indentation, and with no anchor above it, a line of one block is like that of another.
+        Some(Some(places.next()?).filter(|_| looseness < 2 || is_anchored || places.next().is_none()))
+    });
+    found.flatten()
 }
 
 impl Chunk {
     /// Where the chunk goes, and the lines of it that count. Moves `cursor` past it.
     fn place(&self, file: &[Cow<'_, str>], cursor: &mut usize) -> Option<(usize, &[(Sign, String)])> {
         for anchor in &self.anchors {
-            *cursor = seek(file, &[anchor], *cursor, false)? + 1;
+            *cursor = seek(file, &[anchor], *cursor, [false, true])? + 1;
         }
         let unspaced = &self.lines[..self.lines.len() - self.spacing];
         if unspaced.iter().all(|line| line.0 == Sign::Add) {
-            return Some((file.len(), unspaced));
+            return Some((if self.anchors.is_empty() || self.at_end { file.len() } else { *cursor }, unspaced));
         }
         // A model may take the final newline for one more, empty, line.
         let unended = unspaced.strip_suffix(&[(Sign::Keep, String::new())]).unwrap_or(unspaced);
         [&self.lines, unspaced, unended].into_iter().find_map(|lines| {
             let old: Vec<_> = lines.iter().filter(|line| line.0 != Sign::Add).map(|line| line.1.as_str()).collect();
-            let at = seek(file, &old, *cursor, self.at_end).filter(|_| !old.is_empty())?;
+            let at = seek(file, &old, *cursor, [self.at_end, !self.anchors.is_empty()]).filter(|_| !old.is_empty())?;
             *cursor = at + old.len();
             Some((at, lines))
         })
+    }
+}
+
+/// A new line at the depth that the file has where the chunk's other lines, which `file` begins with, were sent at another.
+fn at_depth<'a>(text: &'a str, lines: &[(Sign, String)], file: &[Cow<'_, str>]) -> Cow<'a, str> {
+    fn indent(line: &str) -> &str {
+        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+    }
+    let old = lines.iter().filter(|it| it.0 != Sign::Add).zip(file).filter(|it| !it.1.trim().is_empty());
+    let depths: Vec<_> = old.map(|(sent, own)| (indent(&sent.1), indent(own))).collect();
+    let is_consistent = depths.iter().all(|a| depths.iter().all(|b| a.0 != b.0 || a.1 == b.1));
+    let is_as_in_file = depths.iter().all(|it| it.0 != indent(text)) && depths.iter().any(|it| it.1 == indent(text));
+    let nearest = depths.iter().filter(|it| text.starts_with(it.0)).max_by_key(|it| it.0.len());
+    match nearest.filter(|it| it.0 != it.1 && is_consistent && !is_as_in_file && !text.trim().is_empty()) {
+        Some((sent, own)) => {
+            let (rest, body) = text[sent.len()..].split_at(indent(text).len() - sent.len());
+            let width = Some(sent.len() / own.len().max(1))
+                .filter(|it| *it > 0 && own.starts_with('\t') && sent.starts_with(' '));
+            format!("{own}{}{body}", width.map_or(rest.into(), |width| rest.replace(&" ".repeat(width), "\t"))).into()
+        }
+        None => text.into(),
     }
 }
 
@@ -214,6 +242,7 @@ pub fn apply(file: &[u8], chunks: &[Chunk]) -> Result<Vec<u8>> {
     };
     for (at, lines) in placed.into_iter().chain([(old.len(), &[][..])]) {
         (next..at).for_each(|index| emit(old[index].0, index));
+        let mut is_loose = None;
         next = at;
         for (sign, text) in lines {
             match sign {
@@ -222,6 +251,14 @@ pub fn apply(file: &[u8], chunks: &[Chunk]) -> Result<Vec<u8>> {
                 Sign::Add => {
                     let is_marked = at == 0 && file.len() != document.body().len();
                     let text = if is_marked { text.trim_start_matches('\u{feff}') } else { text };
+                    let is_exact = || {
+                        lines.iter().filter(|it| it.0 != Sign::Add).zip(&seen[at..]).all(|(sent, own)| sent.1 == *own)
+                    };
+                    let text = if *is_loose.get_or_insert_with(|| !is_exact()) {
+                        at_depth(text, &lines[..lines.len().min(200)], &seen[at..])
+                    } else {
+                        text.into()
+                    };
                     emit(text.as_bytes(), next.saturating_sub(1).max(at));
                 }
             }

@@ -29,6 +29,7 @@ fn word(remedy: &Remedy) -> String {
             return format!("In a terminal, `redraft session drop {name}` gives the session up.");
         }
         Remedy::Approve
+        | Remedy::ChooseReading
         | Remedy::DeleteAll
         | Remedy::ReplaceAll
         | Remedy::Redo

@@ -79,7 +79,9 @@ impl Transaction {
     /// A save that is made during the call is kept, or the commit is [`Stale`](crate::Code::Stale).
     pub fn edit(&mut self, path: impl AsRef<Path>, edit: impl Into<LazyEdit>) -> Result<()> {
         let (path, edit) = (path.as_ref(), edit.into());
-        self.0.add_prepared(("edit", path, &[edit.code.as_bytes(), edit.instructions.as_bytes()]), |draft| {
+        let parts: Vec<_> =
+            [&edit.code, &edit.instructions].into_iter().chain(&edit.reading).map(String::as_bytes).collect();
+        self.0.add_prepared(("edit", path, &parts), |draft| {
             let merged = edit.merge(draft, path)?;
             Ok(move |draft: &mut Draft| merged.apply(draft))
         })

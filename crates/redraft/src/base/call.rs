@@ -35,6 +35,7 @@ pub(crate) struct Caller {
     /// Where warnings go that no result carries, if not to the workspace.
     pub warnings: Option<Warnings>,
     pub listener: Option<Listener>,
+    pub is_cancelled: Option<Arc<std::sync::atomic::AtomicBool>>,
 }
 
 type Listen = dyn Fn(&[u8]) + Send + Sync;
@@ -131,7 +132,15 @@ impl Call {
     }
 
     pub fn lock(&self) -> Result<Locked<'_>> {
-        Ok(self.store().lock(self.warnings())?)
+        let locked = self.store().lock(self.warnings())?;
+        if self.is_cancelled.as_ref().is_some_and(|it| it.load(std::sync::atomic::Ordering::Relaxed)) {
+            return Err(super::Error::new(
+                super::Code::Busy,
+                "the call was cancelled; nothing was changed",
+                "Send it again.",
+            ));
+        }
+        Ok(locked)
     }
 
     /// For an operation that writes unless it is a dry run.

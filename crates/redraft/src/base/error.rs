@@ -5,7 +5,7 @@ use redraft_store::ErrorKind;
 use redraft_text::TextError;
 use serde::Serialize;
 
-use super::{Remedy, conflict::Conflict, hint::Hint, policy::FILE_BYTES, repo::ShownPath};
+use super::{Remedy, conflict::Conflict, hint::Hint, policy::FILE_BYTES, reading::Reading, repo::ShownPath};
 
 /// The result of any Redraft call.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -138,6 +138,8 @@ struct Details {
     reason: Option<Reason>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     conflicts: Vec<Conflict>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    readings: Vec<Reading>,
     #[serde(skip)]
     next: Hint,
     /// Whether a front end has chosen the hint's words.
@@ -153,8 +155,20 @@ impl Error {
     pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
         let (message, hint) = (message.into(), hint.into());
         let next = Hint { advice: hint.clone(), remedies: Vec::new() };
-        let (rule, path, reason, conflicts, is_worded, source) = Default::default();
-        Self(Box::new(Details { code, message, hint, rule, path, reason, conflicts, next, is_worded, source }))
+        let (rule, path, reason, conflicts, readings, is_worded, source) = Default::default();
+        Self(Box::new(Details {
+            code,
+            message,
+            hint,
+            rule,
+            path,
+            reason,
+            conflicts,
+            readings,
+            next,
+            is_worded,
+            source,
+        }))
     }
 
     /// What sort of error it is.
@@ -199,6 +213,16 @@ impl Error {
     /// The hunks that a [`Code::Conflict`] is about. Repeat the call with a `resolve` option for each.
     pub fn conflicts(&self) -> &[Conflict] {
         &self.0.conflicts
+    }
+
+    /// What a lazy edit may mean, likeliest first. Repeat it with the id of one as its [`reading`](crate::LazyEdit::reading).
+    pub fn readings(&self) -> &[Reading] {
+        &self.0.readings
+    }
+
+    pub(crate) fn offering(mut self, readings: Vec<Reading>) -> Self {
+        self.0.readings = readings;
+        if self.0.readings.is_empty() { self } else { self.or(Remedy::ChooseReading) }
     }
 
     pub(crate) fn over(mut self, conflicts: Vec<Conflict>) -> Self {
@@ -332,9 +356,12 @@ impl Error {
                 Self::invalid(message, "Give text that is in the file, or write the whole file.")
             }
             TextError::NoMatch { near } => {
-                let near = near.map(|line| format!(" Its first line is much like line {line}."));
+                let near = near.map(|near| near + " ");
                 let hint = "Read the file again and copy the text exactly, with its indentation.";
-                Self::new(Code::NoMatch, message, format!("{hint}{}", near.unwrap_or_default()))
+                Self::new(Code::NoMatch, message, format!("{}{hint}", near.unwrap_or_default()))
+            }
+            TextError::InsideCharacter { .. } => {
+                Self::invalid(message, "Begin the text earlier or later, or convert the file to UTF-8 first.")
             }
             TextError::Ambiguous { count, lines } => {
                 let more = if count > lines.len() { ", ..." } else { "" };

@@ -7,6 +7,8 @@ use redraft_policy::Rule;
 pub enum Remedy {
     /// Have the request approved.
     Approve,
+    /// Repeat a lazy edit with one of its readings.
+    ChooseReading,
     /// Make this change in `redraft.toml`, which no agent may write.
     ChangePolicy(String),
     /// Choose a side for each conflict.
@@ -49,6 +51,9 @@ impl Remedy {
     /// For a program that calls the library, by names that Rust and Python share.
     pub fn for_library(&self) -> String {
         match self {
+            Self::ChooseReading => {
+                "Or repeat the same edit with the id of one of the error's `readings` as its `reading`."
+            }
             Self::Approve => "Ask the user, and if they agree, repeat the call through `with_approval`.",
             Self::ChangePolicy(change) => return format!("The user can {change} in redraft.toml."),
             Self::Resolve => "The `resolve` option chooses a side for each of the error's `conflicts`.",

@@ -8,6 +8,7 @@ pub mod error;
 pub mod hint;
 pub mod policy;
 pub mod provider;
+pub(crate) mod reading;
 pub mod repo;
 pub mod report;
 pub mod rule;

@@ -8,6 +8,7 @@ mod privacy;
 mod read;
 mod resolve;
 mod rules;
+mod slips;
 mod stale;
 mod veil;
 

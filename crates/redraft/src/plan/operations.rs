@@ -52,6 +52,7 @@ impl Draft {
         let mode = if let Node::File(mode, _) = old { mode } else { FILE_MODE };
         let veiled = self.veil(key, &old)?;
         let seen = veiled.as_ref().map_or(old.bytes(), |veiled| &veiled.bytes);
+        self.check_for_markers(key, seen, &content)?;
         let added = self.gate.new_credential(key, &content, || Ok(vec![seen.into()]))?;
         let disguised = self.gate.disguised_credential(key, seen, &content);
         let (content, are_recognised) = veiled.as_ref().map_or((content.clone(), true), |veiled| veiled.lift(content));
@@ -80,6 +81,7 @@ impl Draft {
         let content = content(self, &key, &old)?;
         if old.content().is_some_and(|old| *old != content) {
             self.check_unchanged_since_seen(&key)?;
+            self.check_unread_lines(&key, &content)?;
         }
         if self.missing.contains(&key) && self.files.original(&key)?.content().is_some_and(|old| *old != content) {
             let message = format!("{} has been created since it was found missing", self.show(&key));

@@ -30,7 +30,10 @@ impl Draft {
         let key = |path: &Path| RepoPath::new(&repo.store().layout().top, path);
         let parts =
             |path: &Path| path.components().rev().map(|part| PathBuf::from(part.as_os_str())).collect::<Vec<_>>();
-        let (mut reached, mut todo) = (repo.root().to_owned(), parts(path));
+        // A model means the home directory, as a shell would.
+        let in_home = path.strip_prefix("~").ok().filter(|_| self.call.tracks_views && !repo.root().join("~").exists());
+        let in_home = in_home.map(|rest| std::env::home_dir().unwrap_or("/".into()).join(rest));
+        let (mut reached, mut todo) = (repo.root().to_owned(), parts(in_home.as_deref().unwrap_or(path)));
         let (mut aliases, mut followed) = (Vec::new(), 0);
         while let Some(part) = todo.pop() {
             match part.components().next() {

@@ -59,3 +59,8 @@ pub fn with_own_warnings<T>(session: &Session, work: impl FnOnce(&Session) -> Re
 pub fn with_output(session: &Session, listener: impl Fn(&[u8]) + Send + Sync + 'static) -> Session {
     session.with(|caller| caller.listener = Some(crate::base::call::Listener(std::sync::Arc::new(listener))))
 }
+
+/// A handle whose calls write nothing once `is_cancelled` is set, unless they have begun to.
+pub fn with_cancel(session: &Session, is_cancelled: std::sync::Arc<std::sync::atomic::AtomicBool>) -> Session {
+    session.with(|caller| caller.is_cancelled = Some(is_cancelled))
+}

@@ -8,14 +8,15 @@ pub mod observe;
 mod operations;
 mod page;
 pub mod review;
+mod search;
 
 use std::sync::Arc;
 
 pub use browse::{Info, info, is_secret, list, locate};
 pub use edits::{Mark, Missing, append, apply_v4a, delete_dir, generate, insert, patch_in, rewrite, set_approval};
 pub use handles::{
-    asking_to_land, at_home, for_call, for_tools, guarding_templates, is_approved, with_approval, with_output,
-    with_own_warnings,
+    asking_to_land, at_home, for_call, for_tools, guarding_templates, is_approved, with_approval, with_cancel,
+    with_output, with_own_warnings,
 };
 pub use operations::*;
 pub use page::{Page, Unit, read_page, read_pages};
@@ -23,6 +24,7 @@ pub use redraft_policy::Limits;
 use redraft_policy::Rule;
 pub use redraft_store::{ConfinedPath, Disk, Effect, RealDisk, between_updates, printable_name as printable};
 use redraft_text::Document;
+pub use search::{Found, find_files, search_files};
 
 use crate::{Error, Options, Result};
 pub use crate::{
@@ -74,6 +76,11 @@ pub fn saying(error: &Error, message: &str) -> Error {
 /// The system's refusal of a path that the caller has named.
 pub fn unusable(path: &std::path::Path, error: std::io::Error, hint: &str) -> Error {
     Error::unusable(path, error, hint)
+}
+
+/// The id of each of the error's readings, with the few lines of diff that tell it from the others.
+pub fn readings_in_brief(error: &Error) -> Vec<(&str, Vec<String>)> {
+    error.readings().iter().map(|it| (it.id.as_str(), it.in_brief(error.readings()))).collect()
 }
 
 /// The ways out that the error's hint names.

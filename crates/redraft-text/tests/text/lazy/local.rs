@@ -61,7 +61,7 @@ fn a_hunk_without_context_goes_between_neighbours_that_touch() {
 fn hunks_may_come_out_of_order() {
     let edit = "~\nbool Cart::Empty() const {\n  Sync();\n  return items_.empty();\n~\n  int sum = 0;\n  Lock();\n  for (const Item& item : items_) {\n~";
     let expected = with(&with(SHOP, "  return items_", "  Sync();\n  return items_"), "  for (", "  Lock();\n  for (");
-    assert_merges("shop.cc", SHOP, edit, &expected);
+    assert_merges("shop.m", SHOP, edit, &expected);
 }
 
 #[test]
@@ -126,76 +126,77 @@ fn an_element_is_added_inside_its_parent() {
 
 #[test]
 fn context_that_occurs_twice_is_refused_with_both_places() {
-    let refusal = merge("shop.cc", SHOP, "~\n  Notify();\n  Save();\n}\n~").unwrap_err();
+    let refusal = merge("shop.m", SHOP, "~\n  Notify();\n  Save();\n}\n~").unwrap_err();
     assert_eq!(refusal.message, "lines 2-4 of the edit could stand for lines 17-18 or lines 24-25 of the file");
     assert!(refusal.hint.contains("occur only at the place you mean"));
 }
 
 #[test]
 fn new_lines_without_context_are_refused() {
-    assert_refused(merge("shop.cc", SHOP, "~\nusing shop::Money;\n~"), "too little in line 2");
+    assert_refused(merge("shop.m", SHOP, "~\nRegister(Money);\n~"), "too little in line 2");
 }
 
 #[test]
 fn changes_far_apart_without_any_marker_are_refused() {
     let edit = "const int kMaxWeight = 900;\nconst int kMinWeight = 1;\n\nint Cart::Total() const {\n  int sum = 0;\n  for (const Item& item : items_) {\n    sum += item.price * item.count;\n  }\n  return sum;\n}\n\nbool Cart::Empty() const {\n  Sync();\n  return items_.empty();";
-    assert_refused(merge("shop.cc", SHOP, edit), "lines 15-25 of the file would be deleted");
+    assert_refused(merge("shop.m", SHOP, edit), "lines 15-25 of the file would be deleted");
 }
 
 #[test]
 fn a_block_that_may_be_new_or_renamed_is_refused() {
     let edit = "~\nvoid Cart::Append(Item item) {\n  // Heavy items ship on their own.\n  CheckWeight(item);\n  Queue(item);\n}\n~";
-    assert_refused(merge("shop.cc", SHOP, edit), "or be a new block beside it");
+    let renamed = with(SHOP, "Add(", "Append(").replace("items_.push_back(item);\n  Notify();", "Queue(item);");
+    assert_offers(merge("shop.m", SHOP, edit), &renamed);
 }
 
 #[test]
 fn context_out_of_order_is_not_repeated() {
     let edit = "~\nbool Cart::Empty() const {\n  return items_.empty();\n}\nconst int kMaxItems = 50;\n~";
-    assert_refused(merge("shop.cc", SHOP, edit), "line 5 of the edit is line 4 of the file");
+    assert_refused(merge("shop.m", SHOP, edit), "line 5 of the edit is line 4 of the file");
 }
 
 #[test]
 fn an_unmatched_bracket_is_refused_without_a_grammar() {
     let edit = "~\n  CheckWeight(item);\n  if (open) {\n  items_.push_back(item);\n~";
-    assert_refused(merge("shop.cc", SHOP, edit), "unmatched");
+    assert_refused(merge("shop.m", SHOP, edit), "unmatched");
 }
 
 #[test]
 fn a_minus_line_that_the_file_lacks_is_refused() {
-    assert_refused(merge("shop.cc", SHOP, "   items_.clear();\n-  Flush();\n+  Save();"), "line 2 of the edit removes");
+    assert_refused(merge("shop.m", SHOP, "   items_.clear();\n-  Flush();\n+  Save();"), "line 2 of the edit removes");
 }
 
 #[test]
 fn two_changes_to_one_line_are_refused() {
     let edit = "-  int sum = 0;\n+  int sum = 1;\n~\n-  int sum = 0;\n+  int sum = 2;";
-    assert_refused(merge("shop.cc", SHOP, edit), "both change line 8");
+    assert_refused(merge("shop.m", SHOP, edit), "both change line 8");
 }
 
 #[test]
 fn an_edit_that_is_already_there_leaves_the_file_and_an_empty_one_is_refused() {
-    assert_eq!(merge("shop.cc", SHOP, "~\n  return sum;\n~"), Ok(SHOP.into()));
-    assert_refused(merge("shop.cc", SHOP, "~\n"), "no lines apart from markers");
+    assert_eq!(merge("shop.m", SHOP, "~\n  return sum;\n~"), Ok(SHOP.into()));
+    assert_refused(merge("shop.m", SHOP, "~\n"), "no lines apart from markers");
 }
 
 #[test]
 fn a_file_of_one_repeated_line_needs_a_model() {
     let (original, edit) = ("tick();\n".repeat(3_000), "~\ntick();\ntock();\ntick();\n~");
-    assert_refused(merge("a.c", &original, edit), "or elsewhere");
+    assert_refused(merge("a.m", &original, edit), "could stand for");
     let reply = format!("{}tock();\n{}", "tick();\n".repeat(1_700), "tick();\n".repeat(1_300));
-    assert_eq!(verify("a.c", &original, edit, &reply), Ok((reply, Vec::new())));
+    assert_eq!(verify("a.m", &original, edit, &reply), Ok((reply, Vec::new())));
 }
 
 #[test]
 fn a_deletion_that_leaves_a_comment_open_is_refused() {
     let original = "/**\n * Opens the store.\n * Call it once.\n */\nvoid open_store();\n";
-    assert_refused(merge("a.c", original, "~\n * Opens the store.\nvoid open_store();\n~"), "unmatched");
+    assert_refused(merge("a.m", original, "~\n * Opens the store.\nvoid open_store();\n~"), "line 3 of the edit");
 }
 
 #[test]
 fn a_declaration_that_may_be_new_or_renamed_is_refused() {
     let original = "val root = base.resolve(name)\nval input = Files.open(root, options, buffer)\nval size = 0\n";
     let edit = "~\nval channel = Files.open(root, options, buffer)\nval twice = 2\nval size = 0\n~";
-    assert_refused(merge("a.scala", original, edit), "lines 2-3 or line 3");
+    assert_refused(merge("a.scala", original, edit), "or be a new block beside it");
 }
 
 #[test]
@@ -207,14 +208,14 @@ fn lines_that_moved_down_are_not_repeated() {
 
 #[test]
 fn what_may_be_the_whole_new_file_does_not_keep_an_old_first_line() {
-    assert_refused(merge("shop.cc", SHOP, &with(SHOP, "#include <vector>", "import std;")), "could replace line 1");
+    assert_refused(merge("shop.m", SHOP, &with(SHOP, "#include <vector>", "import std;")), "lines 1-29 or lines 2-29");
 }
 
 #[test]
 fn a_deletion_among_other_changes_needs_a_marker_somewhere() {
     let edit = "void Cart::Add(Item item) {\n  CheckWeight(item);\n  Log(item);\n  items_.push_back(item);";
-    assert_refused(merge("shop.cc", SHOP, edit), "line 21 of the file would be deleted");
-    assert!(merge("shop.cc", SHOP, &format!("~\n{edit}\n~")).is_ok());
+    assert_refused(merge("shop.m", SHOP, edit), "line 21 of the file would be deleted");
+    assert!(merge("shop.m", SHOP, &format!("~\n{edit}\n~")).is_ok());
 }
 
 #[test]
@@ -222,7 +223,10 @@ fn context_that_recurs_does_not_let_a_new_block_replace_a_similar_one() {
     let rule = |name: &str, size: u8| format!(".{name} {{\n  image: url({name}.png);\n  size: {size}px auto;\n}}\n");
     let original = [rule("bean", 24), rule("soup", 24)].concat();
     let added = rule("soup", 48).replace(".soup {", ".wide .soup {").replace("png", "svg");
-    assert_refused(merge("a.css", &original, &format!("~\n  size: 24px auto;\n}}\n{added}")), "could stand for");
+    assert_offers(
+        merge("a.css", &original, &format!("~\n  size: 24px auto;\n}}\n{added}")),
+        &format!("{original}{added}"),
+    );
 }
 
 #[test]
@@ -235,7 +239,7 @@ fn a_near_copy_under_another_name_does_not_replace_its_model() {
         };
         let original = [test("opens", "open"), test("saves", "save")].concat();
         let edit = format!("~\n  close(store);\n}}\n{}", test("saves_twice", "save"));
-        assert_refused(merge("a.c", &original, &edit), "could stand for");
+        assert_offers(merge("a.m", &original, &edit), &format!("{original}{}", test("saves_twice", "save")));
     }
 }
 
@@ -243,7 +247,7 @@ fn a_near_copy_under_another_name_does_not_replace_its_model() {
 fn imports_in_a_new_order_are_not_repeated() {
     let original = "#include \"cart.h\"\n#include <limits>\n\nnamespace shop {\n}\n";
     let edit = "~\n#include <limits>\n#include <map>\n#include \"cart.h\"\n#include \"till.h\"\n\nnamespace shop {\n~";
-    assert_refused(merge("a.cc", original, edit), "would be repeated");
+    assert_merges("a.cc", original, edit, &(edit.trim_matches(['~', '\n']).to_owned() + "\n}\n"));
 }
 
 #[test]
@@ -251,11 +255,11 @@ fn a_joined_import_is_not_added_below_the_one_it_replaces() {
     let rest = "\n// Plugins by name.\nconst plugins = {}\n";
     let original = format!("import {{\n  Draft,\n  Scope,\n  Patch,\n  Kind,\n  fail\n}} from './core'\n{rest}");
     let edit = format!("import {{Patch, fail}} from './core'\n{rest}~");
-    assert_refused(merge("a.vue", &original, &edit), "could replace lines 1-7");
+    assert_refused(merge("a.vue", &original, &edit), "line 7 of the file");
 }
 
 #[test]
 fn a_new_inner_block_does_not_excuse_joining_two_functions() {
     let edit = "~\n  items_.clear();\n  if (open) {\n    Save();\n  }\n  items_.push_back(item);\n~";
-    assert_refused(merge("shop.cc", SHOP, edit), "may only lack a marker");
+    assert_refused(merge("shop.m", SHOP, edit), "may only lack a marker");
 }

@@ -82,9 +82,9 @@ fn bare_brackets_delete_nothing_in_an_edit_without_markers() {
         "{\n  \"name\": \"x\",\n  \"version\": \"1.1.0\"\n}",
         "{\n  \"main\": \"j.js\",\n  \"license\": \"MIT\"\n}",
     ] {
-        assert_refused(merge("package.json", PACKAGE, edit), "may only lack a marker");
+        assert!(merge("package.json", PACKAGE, edit).is_err(), "{edit}");
     }
-    assert_refused(verify("package.json", PACKAGE, only_version, only_version), "may only lack a marker");
+    assert!(verify("package.json", PACKAGE, only_version, only_version).is_err());
     let whole = with(PACKAGE, "1.0.0", "1.1.0");
     assert_merges("package.json", PACKAGE, &whole, &whole);
 }

@@ -26,7 +26,7 @@ fn every_form_of_marker_keeps_what_it_covers() {
         let edit = format!(
             "int Cart::Total() const {{\n  Lock();\n  int sum = 0;\n{marker}\nbool Cart::Empty() const {{\n  Sync();\n  return items_.empty();"
         );
-        assert_eq!(merge("shop.cc", SHOP, &edit).as_ref(), Ok(&expected), "{marker}");
+        assert_eq!(merge("shop.m", SHOP, &edit).as_ref(), Ok(&expected), "{marker}");
     }
 }
 
@@ -53,7 +53,7 @@ fn a_marker_that_the_file_has_in_that_place_is_context() {
 fn a_marker_that_the_file_has_elsewhere_is_still_a_marker() {
     let original = format!("// ... existing code ...\n{SHOP}");
     let edit = "~\n  CheckWeight(item);\n  Log(item);\n  items_.push_back(item);\n~";
-    assert_merges("shop.cc", &original, edit, &with(&original, "  items_.push", "  Log(item);\n  items_.push"));
+    assert_merges("shop.m", &original, edit, &with(&original, "  items_.push", "  Log(item);\n  items_.push"));
 }
 
 #[test]
@@ -72,16 +72,16 @@ fn labels_and_a_fence_around_the_edit_are_dropped() {
 #[test]
 fn a_marker_in_the_middle_of_code_is_refused() {
     let edit = "  return sum;\n}\nvoid Cart::Clear() { /* ... existing code ... */ }\nvoid Cart::Add(Item item) {";
-    assert_refused(merge("shop.cc", SHOP, edit), "line 3 of the edit has a marker");
+    assert_refused(merge("shop.m", SHOP, edit), "line 3 of the edit has a marker");
 }
 
 #[test]
 fn a_comment_that_may_be_a_marker_deletes_nothing() {
     let edit = "  return sum;\n}\n// ... clearing\nvoid Cart::Add(Item item) {";
-    assert_refused(merge("shop.cc", SHOP, edit), "may be a marker");
+    assert_refused(merge("shop.m", SHOP, edit), "may be a marker");
 }
 
 #[test]
 fn a_deletion_in_words_is_refused() {
-    assert_refused(merge("shop.cc", SHOP, "~\n  return sum;\n}\n// removed Clear\n~"), "speaks of a deletion");
+    assert_refused(merge("shop.m", SHOP, "~\n  return sum;\n}\n// removed Clear\n~"), "speaks of a deletion");
 }

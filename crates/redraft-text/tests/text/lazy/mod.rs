@@ -5,6 +5,7 @@ mod local;
 mod losses;
 mod markers;
 mod properties;
+mod readings;
 mod replies;
 mod syntax;
 mod wrapping;
@@ -78,7 +79,7 @@ fn assert_merges(name: &str, original: &str, edit: &str, expected: &str) {
 /// The edit changes the one `from` in `SHOP` to `to`.
 #[track_caller]
 fn assert_changes(edit: &str, from: &str, to: &str) {
-    assert_merges("shop.cc", SHOP, edit, &with(SHOP, from, to));
+    assert_merges("shop.m", SHOP, edit, &with(SHOP, from, to));
 }
 
 #[track_caller]
@@ -86,4 +87,11 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T, Rejection>, cause: &str)
     let refusal = result.unwrap_err();
     assert!(refusal.message.contains(cause), "{refusal:?}");
     assert!(!refusal.hint.is_empty());
+}
+
+/// The edit is refused, and `expected` is among its few readings.
+#[track_caller]
+fn assert_offers(result: Result<String, Rejection>, expected: &str) {
+    let readings: Vec<_> = result.unwrap_err().readings.into_iter().map(|it| String::from_utf8(it).unwrap()).collect();
+    assert!(readings.len() <= 4 && readings.iter().any(|it| it == expected), "{readings:#?}");
 }

@@ -108,8 +108,8 @@ fn most_edits_are_not_refused() {
     let changes = std::iter::repeat_with(|| change().new_tree(&mut runner).unwrap().current());
     let (mut merged, mut verified) = (0, 0);
     for change in changes.filter(|change| change.before != change.after).take(100) {
-        merged += u32::from(merge("a.c", &file(&change.before), &change.edit).is_ok());
-        verified += u32::from(verify("a.c", &file(&change.before), &change.edit, &file(&change.after)).is_ok());
+        merged += u32::from(merge("a.m", &file(&change.before), &change.edit).is_ok());
+        verified += u32::from(verify("a.m", &file(&change.before), &change.edit, &file(&change.after)).is_ok());
     }
     assert!(merged >= 70 && verified >= 90, "{merged} merged and {verified} verified of 100");
 }
@@ -119,14 +119,14 @@ proptest! {
 
     #[test]
     fn an_edit_merges_back_to_its_change_or_is_refused(change in change()) {
-        if let Ok(merged) = merge("a.c", &file(&change.before), &change.edit) {
+        if let Ok(merged) = merge("a.m", &file(&change.before), &change.edit) {
             prop_assert_eq!(merged, file(&change.after));
         }
     }
 
     #[test]
     fn a_sound_reply_is_written_as_it_is_or_refused(change in change()) {
-        if let Ok(verified) = verify("a.c", &file(&change.before), &change.edit, &file(&change.after)) {
+        if let Ok(verified) = verify("a.m", &file(&change.before), &change.edit, &file(&change.after)) {
             prop_assert_eq!(verified, (file(&change.after), Vec::new()));
         }
     }
@@ -145,14 +145,14 @@ proptest! {
             4 => reply.insert(at, reply[at].clone()),
             _ => reply[at] = reply[at].trim_start().to_owned(),
         }
-        if let Ok((written, _)) = verify("a.c", &file(&change.before), &change.edit, &file(&reply)) {
+        if let Ok((written, _)) = verify("a.m", &file(&change.before), &change.edit, &file(&reply)) {
             prop_assert_eq!(written, file(&change.after));
         }
     }
 
     #[test]
     fn odd_input_yields_only_lines_of_the_file_or_the_edit(
-        name in prop::sample::select(vec!["a.c", "a.py", "a.md", "a.html", "a.json"]),
+        name in prop::sample::select(vec!["a.m", "a.py", "a.md", "a.html", "a.json"]),
         parts in [odd_text(), odd_text(), odd_text(), odd_text(), odd_text()],
     ) {
         let [top, context, old, new, bottom] = parts.each_ref().map(|part| spell(part));

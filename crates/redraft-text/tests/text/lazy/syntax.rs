@@ -10,8 +10,10 @@ fn assert_breaks(name: &str, original: &str, added: &str) {
 }
 
 #[test]
-fn json_and_toml_must_still_parse() {
+fn data_must_still_parse() {
     assert_breaks("a.json", "{\"name\": \"cart\",\n \"size\": 2}\n", " \"open\": true");
+    assert_breaks("a.ipynb", "{\"cells\": [],\n \"nbformat\": 4}\n", " x = 1");
+    assert_breaks("a.yaml", "name: cart\nsize: 2\n", "  open: [");
     assert_breaks("a.toml", "name = \"cart\"\nsize = 2\n", "open = maybe");
 }
 
@@ -28,6 +30,10 @@ fn code_must_still_parse() {
     assert_breaks("a.rs", "fn first() {}\nfn second() {}\n", "let = 1;");
     assert_breaks("a.py", "import os\nimport sys\n", "def = 1 +");
     assert_breaks("a.go", "package main\nvar total int\n", "func = 1");
+    assert_breaks("a.java", "class First {}\nclass Second {}\n", "int = ;");
+    for name in ["a.c", "a.cpp"] {
+        assert_breaks(name, "int first;\nint second;\n", "int = ;");
+    }
     for name in ["a.js", "a.jsx", "a.ts", "a.tsx"] {
         assert_breaks(name, "const first = 1;\nconst second = 2;\n", "const = ;");
     }
@@ -37,4 +43,26 @@ fn code_must_still_parse() {
 #[test]
 fn text_that_is_slow_to_parse_is_given_up_on() {
     assert_breaks("a.rs", "fn first() {}\nfn second() {}\n", &"/* ".repeat(30_000));
+}
+
+#[cfg(feature = "grammars")]
+#[test]
+fn pythons_indentation_is_checked() {
+    for (original, added) in [
+        ("import os\nimport sys\n", "    run()"),
+        ("def f():\n    run()\n", "    with lock:"),
+        ("def f():\n    run()\n", "  start()"),
+    ] {
+        let (first, rest) = original.split_once('\n').unwrap();
+        assert!(merge("a.py", original, &format!("{first}\n{added}\n{rest}")).is_err(), "{added}");
+    }
+    let sound = "import os\n@mark\nclass A:  # note\n    x = 1; y = 2\n    def f(self): pass\n# aside\n    if x:\n        y = (\n  2)\n    else:\n        pass\nimport sys\n";
+    assert_merges("a.py", "import os\nimport sys\n", sound, sound);
+}
+
+#[cfg(feature = "grammars")]
+#[test]
+fn a_macro_that_no_grammar_knows_is_let_through() {
+    let edit = "int first;\nDEFINE(struct item, =>);\nint second;\n";
+    assert_merges("a.c", "int first;\nint second;\n", edit, edit);
 }

@@ -17,9 +17,12 @@ fn a_wrapper_sits_at_the_depth_of_what_it_wraps() {
 }
 
 #[test]
-fn a_wrapper_with_unindented_context_is_placed_by_a_reply() {
+fn a_wrapper_takes_the_depth_of_unindented_context() {
     for edit in [format!("x = load()\n{TRY}"), format!("~\n{TRY}print(\"done\")")] {
-        assert_refused(merge("m.py", MAIN, &edit), "could stand for");
+        match merge("m.py", MAIN, &edit) {
+            Ok(merged) => assert_eq!(merged, tried()),
+            refused => assert_offers(refused, &tried()),
+        }
         assert_eq!(verify("m.py", MAIN, &edit, &tried()), Ok((tried(), Vec::new())));
     }
 }
@@ -38,7 +41,7 @@ fn a_head_that_could_wrap_lines_or_split_their_block_needs_a_reply() {
         let reply = with(original, "    save", head);
         assert_eq!(verify("m.py", original, edit, &reply), Ok((reply, Vec::new())));
     }
-    assert_refused(merge("m.py", MAIN, "~\ndef store(y):\n    save(x)\n~"), "how deep");
+    assert_refused(merge("m.py", MAIN, "~\ndef store(y):\n    save(x)\n~"), "or be a new block");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use redraft_policy::{Rule, Violation, passwords};
 use redraft_store::{Bytes, Merge, Node, RepoPath};
 use redraft_text::{Document, lazy, lineage};
 
-use super::{LazyEdit, Merger};
+use super::{LazyEdit, Merger, readings};
 use crate::{
     base::{
         Call, Code, Error, Result,
@@ -57,6 +57,8 @@ struct Attempts<'a> {
     body: &'a [u8],
     /// Who has failed so far, and why.
     failures: Vec<(String, Error)>,
+    /// What the file would hold under each reading that the local merger could not choose among.
+    readings: Vec<Vec<u8>>,
 }
 
 type Success = (String, lazy::Merged);
@@ -76,7 +78,8 @@ impl Attempts<'_> {
     }
 
     fn local(&mut self) -> Option<Success> {
-        let merged = lazy::merge(&self.name, self.body, &self.edit.code);
+        let merged = lazy::merge(&self.name, self.body, &self.edit.code)
+            .inspect_err(|it| self.readings.clone_from(&it.readings));
         self.note(LOCAL, merged.map_err(|refusal| Error::new(Code::AmbiguousEdit, refusal.message, refusal.hint)))
     }
 
@@ -118,8 +121,15 @@ impl LazyEdit {
         size.map_err(|refusal| Error::refused("the edit", refusal))?;
 
         let name = draft.call.repo.name_of(&key);
-        let mut attempts = Attempts { edit: self, name, body: document.body(), failures: Vec::new() };
-        let mut success = matches!(self.merger, Merger::Local | Merger::LocalFirst).then(|| attempts.local()).flatten();
+        let mut attempts =
+            Attempts { edit: self, name, body: document.body(), failures: Vec::new(), readings: Vec::new() };
+        let mut success = match &self.reading {
+            Some(id) => {
+                let taken = readings::take(&attempts.name, attempts.body, &self.code, id);
+                Some((LOCAL.into(), taken.map_err(|it| it.in_context(&shown.to_string()).at(&shown))?))
+            }
+            None => matches!(self.merger, Merger::Local | Merger::LocalFirst).then(|| attempts.local()).flatten(),
+        };
         if success.is_none() && self.merger != Merger::Local {
             let providers = self.providers(&draft.call, &mut attempts.failures);
             let cleared = if providers.is_empty() { None } else { self.clear(draft, &key)? };
@@ -135,7 +145,10 @@ impl LazyEdit {
         if success.is_none() && self.merger == Merger::Auto {
             success = attempts.local();
         }
-        let Some((merger, merged)) = success else { return Err(attempts.into_error(&shown)) };
+        let Some((merger, merged)) = success else {
+            let readings = readings::offer(draft, &key, &original, std::mem::take(&mut attempts.readings))?;
+            return Err(attempts.into_error(&shown).offering(readings));
+        };
         document.accept_lines(&merged.content).map_err(|error| Error::text(&shown, error))?;
         let failed = attempts.failures.iter().filter(|(merger, _)| merger != LOCAL);
         Ok(Merged {

@@ -1,6 +1,7 @@
 //! Lazy edits: what a caller asks for, and who may merge it.
 
 mod merge;
+mod readings;
 #[cfg(feature = "providers")]
 mod services;
 
@@ -49,6 +50,7 @@ pub struct LazyEdit {
     pub(crate) instructions: String,
     merger: Merger,
     model: Option<String>,
+    pub(crate) reading: Option<String>,
 }
 
 impl LazyEdit {
@@ -67,6 +69,12 @@ impl LazyEdit {
     #[must_use]
     pub fn merger(self, merger: Merger) -> Self {
         Self { merger, ..self }
+    }
+
+    /// Takes one of the [readings](crate::Error::readings) that this edit was refused with. No provider is asked.
+    #[must_use]
+    pub fn reading(self, id: impl Into<String>) -> Self {
+        Self { reading: Some(id.into()), ..self }
     }
 
     /// Chooses the providers' model.

@@ -60,6 +60,9 @@ fn apply(draft: &mut Draft, dir: &Path, section: &v4a::Section) -> Result<()> {
             Ok(in_old_form.unwrap_or_else(|_| text.clone().into()).into())
         }),
         v4a::Action::Update(chunks, target) => {
+            if let Some(target) = target.as_ref().filter(|_| chunks.is_empty()) {
+                return draft.rename(&path, &dir.join(target));
+            }
             let (key, old) = draft.file_to_edit(&path)?;
             let content = Bytes::new(v4a::apply(&old, chunks).map_err(|error| misfit(draft, &key, error))?);
             let Some(target) = target.as_ref().map(|target| dir.join(target)) else {
