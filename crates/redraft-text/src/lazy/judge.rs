@@ -104,7 +104,8 @@ impl Warrant<'_> {
         // The edit's outermost line is context if the file has it there, and what lies past it is under the marker.
         let outer = hunk.lines[if side == Side::Head { 0 } else { hunk.lines.len() - 1 }].line.body;
         let passes_context = !shape::is_filler(outer) && gone.iter().any(|it| it.body == outer);
-        if beyond.is_empty() && (gap.new.is_empty() || passes_context || hunk.has(Sign::Minus)) {
+        let unends_block = side == Side::Head && shape::closes(gone[0].body) && !shape::closes(outer);
+        if beyond.is_empty() && (gap.new.is_empty() || passes_context || unends_block || hunk.has(Sign::Minus)) {
             return false;
         }
         // It deletes whole blocks, and would otherwise change nothing.
