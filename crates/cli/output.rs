@@ -24,7 +24,7 @@ pub struct Output {
     /// Fields that go beside the error in JSON.
     evidence: OnceCell<Value>,
     /// An exit status that is not Redraft's to choose.
-    status: OnceCell<u8>,
+    status: OnceCell<i32>,
 }
 
 fn page_for(stream: &(impl anstream::stream::RawStream + IsTerminal)) -> Page {
@@ -42,8 +42,8 @@ impl Output {
     }
 
     /// Has the process exit with `status`, whatever the result.
-    pub fn exit_with(&self, status: u8) {
-        self.status.get_or_init(|| status);
+    pub fn exit_with(&self, status: impl Into<i32>) {
+        self.status.get_or_init(|| status.into());
     }
 
     pub fn is_json(&self) -> bool {
@@ -131,7 +131,8 @@ impl Output {
             let _ = io::stderr().write_all(&page.finish().0);
         }
         if let Some(status) = self.status.get() {
-            return (*status).into();
+            // On Windows it need not fit in a byte.
+            return u8::try_from(*status).map_or_else(|_| std::process::exit(*status), Into::into);
         }
         result.map_or_else(|error| if error.code().is_fault() { FAULT } else { REFUSED }.into(), |()| ExitCode::SUCCESS)
     }

@@ -11,5 +11,9 @@ pub fn end_between_updates() {
     }
 }
 
-#[cfg(not(unix))]
-pub fn end_between_updates() {}
+#[cfg(windows)]
+pub fn end_between_updates() {
+    /// `STATUS_CONTROL_C_EXIT`.
+    const INTERRUPTED: i32 = 0xC000_013A_u32.cast_signed();
+    let _ = ctrlc::set_handler(|| redraft::unstable::between_updates(|| std::process::exit(INTERRUPTED)));
+}

@@ -31,13 +31,17 @@ fn object_file(repo: &Repo, revision: &str) -> PathBuf {
 
 /// Expects findings in just these parts, runs their commands, and expects health.
 #[track_caller]
-fn mend(repo: &Repo, expected: &[&str]) {
+fn run_commands(repo: &Repo, expected: &[&str]) {
     let findings = unstable::doctor(&repo.workspace()).unwrap().findings;
     assert_eq!(findings.iter().map(|finding| &finding.part).collect::<Vec<_>>(), expected, "{findings:#?}");
     for finding in findings {
         let output = repo.command("sh").args(["-c", finding.command.as_ref().unwrap()]).output().unwrap();
         assert!(output.status.success(), "{finding:?}: {output:?}");
     }
+}
+
+fn mend(repo: &Repo, expected: &[&str]) {
+    run_commands(repo, expected);
     assert_eq!(unstable::doctor(&repo.workspace()).unwrap().findings, []);
 }
 
@@ -148,9 +152,10 @@ fn loose_permissions_damaged_records_and_stale_locks_are_mended() {
 fn the_rest_is_checked_when_recovery_fails() {
     let repo = worked_in(Repo::new());
     repo.put(".git/redraft/journal", crate::format::open_record(r#"{"format":1}"#));
-    assert_eq!(crate::support::code(repo.session().status()), redraft::Code::Corrupt);
+    assert_eq!(crate::support::code(repo.session().create("new", "n")), redraft::Code::Corrupt);
     repo.git(&["update-ref", "-d", "refs/shadow/s"]);
-    mend(&repo, &["journal", "ref"]);
+    run_commands(&repo, &["journal", "ref"]);
+    assert_eq!(parts(&repo), ["state"], "what was set aside is still to be looked over");
     repo.session().status().unwrap();
 }
 

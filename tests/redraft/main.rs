@@ -6,6 +6,7 @@ mod calls;
 mod cli;
 mod conflicts;
 mod crashes;
+mod disks;
 mod doctor;
 mod edits;
 mod embedding;

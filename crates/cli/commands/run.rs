@@ -12,8 +12,8 @@ use super::checkpoint::list_uncovered;
 use crate::{context::Context, render::with};
 
 /// What a shell exits with for a command that is missing, and for one that cannot be run.
-const MISSING: u8 = 127;
-const NOT_RUNNABLE: u8 = 126;
+const MISSING: i32 = 127;
+const NOT_RUNNABLE: i32 = 126;
 
 /// Run a command, and record what it changed as one step that can be undone
 ///
@@ -38,6 +38,8 @@ impl Run {
         let mut command = Command::new(words.next().cloned().unwrap_or_default());
         command.args(words).current_dir(context.path(Path::new("."))?);
         let line = observe::describe(&command);
+        #[cfg(windows)]
+        let mut command = with_extension(command);
         if context.global.dry_run {
             let nothing = session.transaction().commit()?;
             let json = || with(nothing, json!({"flags": [], "uncovered": [], "exit_code": null, "dry_run": true}));
@@ -76,8 +78,10 @@ fn supervise(command: &mut Command) -> io::Result<ExitStatus> {
     use rustix::process::{Pid, Signal, kill_process};
     use signal_hook::{consts::*, iterator::Signals};
 
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD])?;
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD])?;
     let mut child = command.spawn()?;
+    // Only now, so that the command goes on ignoring what `nohup` has said to.
+    [SIGHUP, SIGQUIT].into_iter().try_for_each(|signal| signals.add_signal(signal))?;
     // A terminal sends its keys' signals to the command itself.
     let is_in_foreground = std::fs::File::open("/dev/tty").is_ok_and(|terminal| {
         rustix::termios::tcgetpgrp(terminal).is_ok_and(|group| group == rustix::process::getpgrp())
@@ -93,16 +97,28 @@ fn supervise(command: &mut Command) -> io::Result<ExitStatus> {
     }
 }
 
-#[cfg(not(unix))]
+/// The console sends Ctrl-C to the command itself.
+#[cfg(windows)]
 fn supervise(command: &mut Command) -> io::Result<ExitStatus> {
+    let _ = ctrlc::set_handler(|| {});
     command.status()
 }
 
+/// Finds the program as a shell would, so that `npm` is `npm.cmd`.
+#[cfg(windows)]
+fn with_extension(command: Command) -> Command {
+    let dir = command.get_current_dir().unwrap_or(Path::new("."));
+    let Ok(program) = which::which_in(command.get_program(), std::env::var_os("PATH"), dir) else { return command };
+    let mut found = Command::new(program);
+    found.args(command.get_args()).current_dir(dir);
+    found
+}
+
 /// The status as a shell gives it: 128 and the signal's number for a command that was killed.
-fn status_of(status: ExitStatus) -> u8 {
+fn status_of(status: ExitStatus) -> i32 {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return u8::try_from(128 + signal).unwrap_or(u8::MAX);
+        return 128 + signal;
     }
-    status.code().and_then(|code| code.try_into().ok()).unwrap_or(1)
+    status.code().unwrap_or(1)
 }

@@ -3,14 +3,19 @@ use std::path::Path;
 use bstr::ByteSlice;
 use globset::{Candidate, GlobBuilder, GlobSet};
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 /// Patterns that match as in `.gitignore`: one without an inner slash matches at any depth, and a directory's
-/// pattern covers all that is in it. Case is ignored, since some file systems ignore it.
+/// pattern covers all that is in it. Case and Unicode normalisation are ignored, since some file systems ignore them.
 #[derive(Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub(crate) struct Globs {
     patterns: Vec<String>,
     set: GlobSet,
+}
+
+fn folded(text: &str) -> String {
+    text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
 }
 
 fn never_matches(pattern: &str) -> Option<&'static str> {
@@ -45,7 +50,7 @@ impl TryFrom<Vec<String>> for Globs {
             }
             let glob = if body.contains('/') { anchored.into() } else { format!("**/{body}") };
             for glob in [format!("{glob}/**"), glob] {
-                let glob = GlobBuilder::new(&glob).literal_separator(true).case_insensitive(true).build();
+                let glob = GlobBuilder::new(&folded(&glob)).literal_separator(true).case_insensitive(true).build();
                 set.add(glob.map_err(|error| format!("the pattern {pattern:?} cannot be used: {}", error.kind()))?);
             }
         }
@@ -60,6 +65,8 @@ impl Globs {
 
     /// The first pattern that covers `path`.
     pub fn find(&self, path: &[u8]) -> Option<&str> {
+        let accented = str::from_utf8(path).ok().filter(|text| !text.is_ascii()).map(folded);
+        let path = accented.as_ref().map_or(path, String::as_bytes);
         let matches = self.set.matches_candidate(&Candidate::new(Path::new(&*path.to_os_str_lossy())));
         matches.first().map(|index| self.patterns[index / 2].as_str())
     }

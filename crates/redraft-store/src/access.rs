@@ -54,7 +54,7 @@ impl Store {
         Ok(Reader { store: self, git: self.git()?, lent: RefCell::default(), is_alone })
     }
 
-    /// Recovers if a crash has left a record open. It never waits, and only warns if it may not write.
+    /// Recovers if a crash has left a record open. It never waits, and only warns if it cannot.
     pub fn settle(&self, warnings: &Warnings) -> Result<()> {
         use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
         if self.journal()?.open.is_none() {
@@ -68,7 +68,13 @@ impl Store {
                 }
                 Ok(())
             }
-            _ => self.try_lock(Duration::ZERO, warnings)?.map_or(Ok(()), |locked| locked.recover()),
+            _ => {
+                if let Some(Err(error)) = self.try_lock(Duration::ZERO, warnings)?.map(|locked| locked.recover()) {
+                    warnings
+                        .add(format!("{error}. Some of its files may be changed and others not; see `redraft doctor`"));
+                }
+                Ok(())
+            }
         }
     }
 

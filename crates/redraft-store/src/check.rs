@@ -104,12 +104,11 @@ impl Store {
         };
         if let Some(locked) = &locked {
             if let Some(error) = damage(locked.recover())? {
-                let hint = "Mend any other finding first. If this one stays, give the change up by setting its record \
-                            aside, and look over the files that the record names: they may be half changed.";
+                let hint = "Mend the cause and any other finding first. If this one stays, give the change up. The \
+                            command moves its record and all that it had saved to Redraft's `rescued` folder. Then \
+                            look over the files that the record names: they may be half changed.";
                 let slot = self.journal().ok().and_then(|journal| journal.open);
-                // The first release's one slot is also the sign that there is a store, so an empty one takes its place.
-                let renew = |path: PathBuf| Some(format!("{} && : > {}", set_aside(&path)?, word(&path)));
-                found.add_error("journal", error, hint, slot.map(|slot| self.state_path(slot)).and_then(renew));
+                found.add_error("journal", error, hint, slot.map(|slot| self.giving_up(slot)));
             }
             self.check_state(&mut found);
         }
@@ -123,12 +122,20 @@ impl Store {
         Ok(found)
     }
 
+    /// The command that sets an open record aside with its staged files, which may hold someone's save.
+    fn giving_up(&self, slot: &str) -> String {
+        let name = format!("rescued/change-{:08x}", fastrand::u32(..));
+        let [aside, staging, slot] = [&name, "staging", slot].map(|name| word(self.state_path(name)));
+        // The first release's one slot is also the sign that there is a store, so an empty one takes its place.
+        format!("(umask 077 && mkdir -p {aside} && mv {staging} {slot} {aside} && mkdir {staging} && : > {slot})")
+    }
+
     fn check_state(&self, found: &mut Checked) {
         #[cfg(unix)]
         {
             use std::os::unix::fs::PermissionsExt;
             let dir = self.layout().state_dir();
-            if dir.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o077 != 0) {
+            if dir.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o077 != 0) && self.has_modes() {
                 let message = format!("{} may hold secrets, and is open to other users", shown(&dir));
                 found.add("private_store", message, "Close it to them.", Some(format!("chmod 700 {}", word(&dir))));
             }
@@ -148,7 +155,11 @@ impl Store {
         }
         for name in self.list_state("rescued").into_iter().flatten() {
             let path = self.state_path("rescued").join(name);
-            let message = format!("{} is a save that another one replaced during an edit", shown(&path));
+            let what = match path.is_dir() {
+                true => "holds an interrupted change that was given up",
+                false => "is a save that another one replaced during an edit",
+            };
+            let message = format!("{} {what}", shown(&path));
             found.add("state", message, "Take what you need from it, and delete it.", None);
         }
     }

@@ -32,10 +32,12 @@ mod path;
 mod saved;
 mod scan;
 mod session;
+mod spelling;
 mod stat;
 mod state;
 mod step;
 mod store;
+mod volume;
 mod warnings;
 mod worktree;
 
@@ -66,6 +68,7 @@ pub use stat::{Stat, nanos_since_1970};
 pub use state::{InUse, Stamp};
 pub use step::{Borrowed, Claim, Flag, Merge, Step, StepKind};
 pub use store::Store;
+pub use volume::fold;
 pub use warnings::Warnings;
 pub use worktree::{Kind, WorkTree};
 

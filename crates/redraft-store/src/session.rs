@@ -138,6 +138,17 @@ impl Store {
         serde_json::from_slice(&bytes).or_corrupt(path.display())
     }
 
+    /// Refuses a name that the disk would take for that of another session.
+    pub fn check_session_spelling(&self, git: &Git, name: &str) -> Result<()> {
+        let names = if self.folds_names() { self.session_names(git)? } else { Vec::new() };
+        let is_listed = names.iter().any(|other| other == name);
+        let Some(other) = names.iter().find(|other| !is_listed && other.eq_ignore_ascii_case(name)) else {
+            return Ok(());
+        };
+        let message = format!("this disk cannot tell the session {name} from the session {other}");
+        Err(crate::Error::new(crate::ErrorKind::Invalid, message, format!("Write {other}, or choose another name.")))
+    }
+
     /// The session that edits in this work tree go to unless they name one.
     pub fn current_session(&self) -> Result<Option<String>> {
         self.read_json(&tree_file(&self.layout().tree_id(), "current"))

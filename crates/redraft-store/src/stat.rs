@@ -9,7 +9,7 @@ pub struct Stat(pub(crate) u64, pub(crate) i64, pub(crate) i64, pub(crate) u64);
 impl Stat {
     /// When it was last written or renamed, in nanoseconds since 1970.
     pub fn changed(self) -> i64 {
-        self.2
+        if cfg!(unix) { self.2 } else { self.1 }
     }
 
     /// Whether the file may have been written or renamed at `time` or later, in seconds since 1970.

@@ -5,7 +5,7 @@ use std::{
 
 use crate::{
     ConfinedPath, Disk, Effect, Error, ErrorKind, Git, Layout, Remedy, Result, WorkTree, error::Context,
-    git::Repository,
+    git::Repository, volume::Volume,
 };
 
 /// The directories of the state directory that always exist.
@@ -17,12 +17,13 @@ pub struct Store {
     disk: Arc<dyn Disk>,
     durable: bool,
     repository: Repository,
+    pub(crate) volume: Volume,
 }
 
 impl Store {
     /// A store that writes through `disk`. Unless `durable`, it never syncs.
     pub fn new(layout: Layout, disk: Arc<dyn Disk>, durable: bool) -> Self {
-        Self { layout, disk, durable, repository: Repository::default() }
+        Self { layout, disk, durable, repository: Repository::default(), volume: Volume::default() }
     }
 
     /// Where things are.
@@ -37,7 +38,7 @@ impl Store {
 
     /// The files of another of the repository's work trees.
     pub fn work_tree_of<'a>(&'a self, layout: &'a Layout) -> WorkTree<'a> {
-        WorkTree { top: &layout.top, disk: &*self.disk }
+        WorkTree { top: &layout.top, store: self }
     }
 
     /// False in a plain folder before its first edit.
@@ -132,6 +133,13 @@ impl Store {
         let mut paths: Vec<_> = paths.into_iter().collect();
         paths.sort();
         paths.dedup();
-        if self.durable && !paths.is_empty() { self.apply(Effect::Sync(&paths)) } else { Ok(()) }
+        if !self.durable
+            || paths.is_empty()
+            || self.attempt(Effect::Sync(&paths), &[std::io::ErrorKind::Unsupported])?
+        {
+            return Ok(());
+        }
+        let hint = "Set REDRAFT_DURABILITY=relaxed to work without that. A power cut can then lose recent changes.";
+        Err(Error::new(ErrorKind::Io, "this disk has no way to make a write durable", hint))
     }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    Bytes, ConfinedPath, Disk, Error, ErrorKind, Node, RepoPath, Result, Stat,
+    Bytes, ConfinedPath, Error, ErrorKind, Node, RepoPath, Result, Stat, Store,
     error::{Context, optional},
 };
 
@@ -28,10 +28,10 @@ pub enum Kind {
 #[derive(Clone, Copy)]
 pub struct WorkTree<'a> {
     pub(crate) top: &'a Path,
-    pub(crate) disk: &'a dyn Disk,
+    pub(crate) store: &'a Store,
 }
 
-impl WorkTree<'_> {
+impl<'a> WorkTree<'a> {
     /// The absolute path of `key`.
     pub fn path(&self, key: &RepoPath) -> PathBuf {
         self.top.join(key.to_path())
@@ -45,8 +45,13 @@ impl WorkTree<'_> {
         }
     }
 
-    /// What the system says of `key` itself.
+    /// What the system says of `key` itself. A file that is spelled otherwise is another path's.
     pub fn metadata(&self, key: &RepoPath) -> Result<Option<Metadata>> {
+        Ok(self.answering_to(key)?.filter(|_| !self.store.has_aliases() || self.is_listed(key)))
+    }
+
+    /// What the system finds under that name, however it is spelled.
+    pub(crate) fn answering_to(&self, key: &RepoPath) -> Result<Option<Metadata>> {
         match optional(fs::symlink_metadata(self.path(key))) {
             Err(error)
                 if matches!(error.kind(), std::io::ErrorKind::InvalidFilename | std::io::ErrorKind::InvalidInput) =>
@@ -83,14 +88,18 @@ impl WorkTree<'_> {
     /// What `key` holds, taken literally: below a link or a file there is nothing.
     /// A file of more than `limit` bytes is refused before it is read.
     pub fn read(&self, key: &RepoPath, limit: u64) -> Result<Node> {
-        let Some(found) = self.metadata(key)? else { return Ok(Node::Absent) };
+        self.read_found(key, self.metadata(key)?, limit)
+    }
+
+    pub(crate) fn read_found(&self, key: &RepoPath, found: Option<Metadata>, limit: u64) -> Result<Node> {
+        let Some(found) = found else { return Ok(Node::Absent) };
         for parent in key.parents() {
-            if self.kind(&parent)? != Kind::Dir {
+            if !self.answering_to(&parent)?.is_some_and(|found| found.is_dir()) {
                 return Ok(Node::Absent);
             }
         }
         if found.is_dir() {
-            return Ok(Node::Dir(mode(&found)));
+            return Ok(Node::Dir(self.store.mode_of(&found)));
         }
         if found.is_symlink() {
             return Ok(Node::Link(self.link_target(key)?.into_os_string().into_encoded_bytes().into()));
@@ -101,26 +110,29 @@ impl WorkTree<'_> {
         }
         let mut bytes = Vec::with_capacity(usize::try_from(found.len()).unwrap_or(0) + 1);
         self.open(key)?.take(limit.saturating_add(1)).read_to_end(&mut bytes).doing(format_args!("read {key}"))?;
-        if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(Node::File(mode(&found), Bytes::new(bytes))) }
+        if bytes.len() as u64 > limit {
+            Err(too_large())
+        } else {
+            Ok(Node::File(self.store.mode_of(&found), Bytes::new(bytes)))
+        }
     }
 
     /// Opens the ordinary file at `key`.
     pub fn open(&self, key: &RepoPath) -> Result<File> {
-        if self.metadata(key)?.is_some_and(|found| !found.is_file()) {
+        if self.answering_to(key)?.is_some_and(|found| !found.is_file()) {
             let message = format!("{key} is a pipe, socket or device, which Redraft cannot read or save");
             return Err(Error::new(ErrorKind::Invalid, message, "Move or delete it by hand."));
         }
-        self.disk.open(&self.confined(key)).doing(format_args!("read {key}"))
+        self.store.disk().open(&self.confined(key)).doing(format_args!("read {key}"))
     }
 
     /// The paths in the directory `key`, in no order.
-    pub fn children(&self, key: &RepoPath) -> Result<impl Iterator<Item = Result<RepoPath>> + use<>> {
+    pub fn children(&self, key: &RepoPath) -> Result<impl Iterator<Item = Result<RepoPath>> + use<'a>> {
         let entries = optional(fs::read_dir(self.path(key))).doing(format_args!("list {key}"))?;
-        let dir = key.clone();
-        Ok(entries
-            .into_iter()
-            .flatten()
-            .map(move |entry| Ok(dir.join(entry.doing(format_args!("list {dir}"))?.file_name().as_encoded_bytes()))))
+        let (dir, store) = (key.clone(), self.store);
+        Ok(entries.into_iter().flatten().map(move |entry| {
+            Ok(dir.join(store.precomposed(entry.doing(format_args!("list {dir}"))?.file_name()).as_encoded_bytes()))
+        }))
     }
 
     /// Whether the file at `key` has other names.
@@ -130,18 +142,8 @@ impl WorkTree<'_> {
 }
 
 #[cfg(unix)]
-pub(crate) fn mode(metadata: &Metadata) -> u32 {
-    std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777
-}
-
-#[cfg(unix)]
 fn names(metadata: &Metadata) -> u64 {
     std::os::unix::fs::MetadataExt::nlink(metadata)
-}
-
-#[cfg(not(unix))]
-pub(crate) fn mode(metadata: &Metadata) -> u32 {
-    if metadata.is_dir() { crate::DIR_MODE } else { crate::FILE_MODE }
 }
 
 #[cfg(not(unix))]

@@ -28,10 +28,7 @@ pub(crate) enum Syntax {
 pub(crate) fn check(name: &str, content: &[u8]) -> Syntax {
     let text = || String::from_utf8_lossy(content);
     match extension(name).as_str() {
-        "yaml" | "yml" => match saphyr_parser::Parser::new_from_str(&text()).find_map(Result::err) {
-            Some(error) => Syntax::Broken(error.marker().line()),
-            None => Syntax::Sound,
-        },
+        "yaml" | "yml" => yaml_fault(&text()).map_or(Syntax::Sound, Syntax::Broken),
         "json" | "ipynb" => match serde_json::from_str::<serde::de::IgnoredAny>(&text()) {
             Ok(_) => Syntax::Sound,
             Err(error) => Syntax::Broken(error.line()),
@@ -51,6 +48,35 @@ pub(crate) fn check(name: &str, content: &[u8]) -> Syntax {
         #[cfg(not(feature = "grammars"))]
         _ => Syntax::Unknown,
     }
+}
+
+/// The line at which YAML does not parse, or gives a mapping one key twice.
+fn yaml_fault(text: &str) -> Option<usize> {
+    use saphyr_parser::Event;
+    // For each open collection: its keys if it is a mapping, and how many nodes it has had.
+    let mut open: Vec<(Option<std::collections::HashSet<_>>, usize)> = Vec::new();
+    saphyr_parser::Parser::new_from_str(text).find_map(|next| {
+        let (event, span) = match next {
+            Ok(next) => next,
+            Err(error) => return Some(error.marker().line()),
+        };
+        if matches!(event, Event::MappingEnd | Event::SequenceEnd) {
+            return open.pop().and(None);
+        }
+        let is_repeated = open.last_mut().is_some_and(|(keys, count)| {
+            *count += 1;
+            let key = if let Event::Scalar(key, ..) = &event { Some(key) } else { None };
+            keys.as_mut()
+                .zip(key)
+                .is_some_and(|(keys, key)| *count % 2 == 1 && key != "<<" && !keys.insert(key.clone()))
+        });
+        match event {
+            Event::MappingStart(..) => open.push((Some(Default::default()), 0)),
+            Event::SequenceStart(..) => open.push((None, 0)),
+            _ => {}
+        }
+        is_repeated.then(|| span.start.line())
+    })
 }
 
 #[cfg(feature = "grammars")]

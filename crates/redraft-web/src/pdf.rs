@@ -20,7 +20,17 @@ use crate::{
 const PROGRAM_VARIABLE: &str = "REDRAFT_CHROMIUM";
 const TIMEOUT_VARIABLE: &str = "REDRAFT_PDF_TIMEOUT";
 const TIMEOUT_SECONDS: u64 = 60;
-const PROGRAMS: [&str; 5] = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"];
+const PROGRAMS: [&str; 7] =
+    ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "msedge"];
+/// Where the installers for macOS and Windows put a browser, below one of the [`install_folders`].
+const INSTALLED: [&str; 6] = [
+    "Google Chrome.app/Contents/MacOS/Google Chrome",
+    "Chromium.app/Contents/MacOS/Chromium",
+    "Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+    "Google/Chrome/Application/chrome.exe",
+    "Chromium/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+];
 const FLAGS: [&str; 12] = [
     "--headless",
     "--disable-gpu",
@@ -83,7 +93,10 @@ fn program() -> Result<PathBuf> {
     let named = setting(PROGRAM_VARIABLE);
     let found = match &named {
         Some(name) => which::which(name).ok(),
-        None => PROGRAMS.iter().find_map(|name| which::which(name).ok()),
+        None => {
+            let installed = INSTALLED.iter().flat_map(|path| install_folders().map(move |folder| folder.join(path)));
+            PROGRAMS.iter().map(PathBuf::from).chain(installed).find_map(|name| which::which(name).ok())
+        }
     };
     found.ok_or_else(|| {
         let message = match named {
@@ -93,9 +106,15 @@ fn program() -> Result<PathBuf> {
         Error::new(
             Code::MissingProgram,
             message,
-            format!("Install Chromium or Chrome, or set {PROGRAM_VARIABLE} to its path."),
+            format!("Install Chromium, Chrome or Edge, or set {PROGRAM_VARIABLE} to its path."),
         )
     })
+}
+
+fn install_folders() -> impl Iterator<Item = PathBuf> {
+    let of_windows = ["ProgramFiles", "ProgramFiles(x86)", "LocalAppData"].into_iter().filter_map(setting);
+    let of_macos = std::env::home_dir().into_iter().chain(["/".into()]).map(|top| top.join("Applications"));
+    of_windows.map(PathBuf::from).chain(of_macos)
 }
 
 fn timeout() -> Result<Duration> {

@@ -19,7 +19,8 @@ macro_rules! in_every_scenario {
     ($check:ident) => {
         crate::crashes::in_every_scenario!($check: first_edit, first_edit_in_a_plain_folder, edit, transaction, undo,
             squash, squash_of_a_part, squash_by_turn, squash_into_another_work_tree, reused_name, edit_with_a_request_id, undo_with_a_request_id,
-            squash_with_a_request_id, tool_edit_during_a_command, switch, turn, scan_after_an_ignore_rule_has_gone);
+            squash_with_a_request_id, tool_edit_during_a_command, edit_without_hard_links,
+            squash_without_hard_links, switch, turn, scan_after_an_ignore_rule_has_gone);
     };
     ($check:ident: $($scenario:ident),*) => {
         mod $check {

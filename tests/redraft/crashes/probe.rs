@@ -23,13 +23,14 @@ pub const WORKING: Outage = 0..0;
 pub struct Probe {
     home: PathBuf,
     outage: Outage,
+    has_links: bool,
     calls: AtomicUsize,
     events: Mutex<Vec<Event>>,
 }
 
 impl Probe {
-    pub fn new(home: &Path, outage: Outage) -> Arc<Self> {
-        Arc::new(Self { home: home.into(), outage, calls: AtomicUsize::new(0), events: Mutex::default() })
+    pub fn new(home: &Path, outage: Outage, has_links: bool) -> Arc<Self> {
+        Arc::new(Self { home: home.into(), outage, has_links, calls: AtomicUsize::new(0), events: Mutex::default() })
     }
 
     pub fn calls(&self) -> usize {
@@ -73,6 +74,10 @@ impl Probe {
 
 impl Disk for Probe {
     fn apply(&self, effect: Effect<'_>) -> io::Result<()> {
+        // As exFAT does through FUSE.
+        if !self.has_links && matches!(effect, Effect::Link(..) | Effect::Insert(..) | Effect::Exchange(..)) {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
         let Err(error) = self.count_call() else { return self.record(effect) };
         // A disk that fills up takes part of a write.
         match effect {

@@ -25,10 +25,11 @@ pub struct Scenario {
     pub archives: Option<&'static str>,
     /// Whether all that it changes is Redraft's own records.
     pub only_records: bool,
+    pub has_links: bool,
 }
 
 fn scenario(repo: Repo, prelude: Act, act: Act) -> Scenario {
-    Scenario { repo, prelude, act, repeatable: false, archives: None, only_records: false }
+    Scenario { repo, prelude, act, repeatable: false, archives: None, only_records: false, has_links: true }
 }
 
 fn of_records(repo: Repo, prelude: Act, act: Act) -> Scenario {
@@ -102,6 +103,14 @@ fn land(workspace: &Workspace) -> Result<()> {
 
 pub fn squash() -> Scenario {
     scenario(repo_to_squash_in(), work_to_land, land)
+}
+
+pub fn edit_without_hard_links() -> Scenario {
+    Scenario { has_links: false, ..edit() }
+}
+
+pub fn squash_without_hard_links() -> Scenario {
+    Scenario { has_links: false, ..squash() }
 }
 
 fn two_turns(workspace: &Workspace) -> Result<()> {

@@ -19,7 +19,7 @@ pub fn files(image: &Image) -> State {
 /// Recovers, and reads the state. Each object and saved version that it reaches must load.
 pub fn recover_and_read(home: &Path, root: &Path) -> Result<State> {
     let store = Store::new(Layout::discover(root)?, Arc::new(RealDisk), false);
-    store.settle(&Default::default())?;
+    store.await_update(&Default::default())?;
     let image = read_image(home);
     let mut state = files(&image);
     state.extend(image.into_keys().filter(|path| path.contains("/requests/")).map(|path| (path, String::new())));

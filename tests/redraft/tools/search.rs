@@ -29,7 +29,8 @@ fn a_search_gives_only_what_could_be_read_without_approval() {
     let search = |arguments| tools.call("search_files", arguments).map(|reply| reply.output);
     assert_eq!(search(json!({"pattern": "(?i)plum"})).unwrap(), "b.md:1:Plum\nsrc/a.py:2:plum = 1\nwide:1:plum");
     assert_eq!(search(json!({"pattern": "1$", "glob": "*.py", "path": "src"})).unwrap(), "src/a.py:2:plum = 1");
-    assert_eq!(search(json!({"pattern": token()})).unwrap(), "[Nothing matches.]");
+    assert_eq!(search(json!({"pattern": token()})).unwrap(), search(json!({"pattern": "absent"})).unwrap());
+    assert_eq!(search(json!({"pattern": "plum", "glob": "!*.py"})).unwrap(), "wide:1:plum");
     for (arguments, refusal) in [
         (json!({"pattern": "plum", "path": ".env"}), Code::ApprovalRequired),
         (json!({"pattern": "plum", "path": ".."}), Code::OutsideWorkspace),
@@ -42,8 +43,9 @@ fn a_search_gives_only_what_could_be_read_without_approval() {
 #[test]
 fn files_are_found_by_glob_but_for_denied_and_ignored_ones() {
     let repo = project();
-    let find = |pattern| {
+    let find = |pattern: &str| {
         Toolbox::new(&repo.session(), ToolSet::Default).call("find_files", json!({"pattern": pattern})).unwrap().output
     };
     assert_eq!([find("*.py"), find("src/*"), find("HEAD")], ["key.py\nsrc/a.py", "src/a.py", "[Nothing matches.]"]);
+    assert_eq!([find("/workspace/src/**"), find(&format!("{}/src/*", repo.root.display()))], ["src/a.py"; 2]);
 }

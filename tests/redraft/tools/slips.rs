@@ -184,3 +184,28 @@ fn a_model_is_given_no_more_than_fits_its_context() {
         format!("{long}end\n")
     );
 }
+
+#[test]
+fn uncommitted_lines_outside_the_pages_that_were_read_are_not_dropped() {
+    let repo = Repo::new();
+    repo.put("notes", TEN_LINES);
+    let call = |tool, arguments| Toolbox::new(&repo.session(), ToolSet::Default).call(tool, arguments);
+    let patch = "*** Begin Patch\n*** Update File: a.txt\n*** Move to: notes\n@@\n-two\n+2\n*** End Patch";
+    assert_eq!(code(call("apply_patch", json!({"input": patch}))), Code::Stale);
+    let rewrite = || call("full_file_rewrite", json!({"file_path": "notes", "file_contents": "new\n"}));
+    call("read_file", json!({"file_path": "notes", "limit": 2})).unwrap();
+    assert_eq!((code(rewrite()), repo.text("notes")), (Code::Stale, TEN_LINES.into()));
+    call("read_file", json!({"file_path": "notes", "offset": 3})).unwrap();
+    rewrite().unwrap();
+}
+
+#[test]
+fn text_in_the_wrong_field_empties_no_file_and_a_header_may_repeat_a_chunk_s_first_line() {
+    let repo = Repo::new();
+    let create = json!({"command": "create", "path": "a.txt", "file_text": "", "new_str": "x"});
+    let editor = Toolbox::new(&repo.session(), ToolSet::Anthropic);
+    assert_eq!(code(editor.call("str_replace_based_edit_tool", create)), Code::InvalidInput);
+    let patch = "*** Begin Patch\n*** Update File: a.txt\n@@ one\n one\n-two\n+2\n*** End Patch";
+    Toolbox::new(&repo.session(), ToolSet::Default).call("apply_patch", json!({"input": patch})).unwrap();
+    assert_eq!(repo.text("a.txt"), TEN_LINES.replace("two", "2"));
+}

@@ -61,6 +61,13 @@ impl Arguments for Editor {
         match self.command {
             Command::View => return view(context, path, self.view_range),
             Command::Create => {
+                let stray = [&self.new_str, &self.insert_text].into_iter().flatten().any(|text| !text.is_empty());
+                if stray && self.file_text.as_ref().is_none_or(String::is_empty) {
+                    return Err(invalid(
+                        "create takes its text in file_text",
+                        "Move the text there, and call it again.",
+                    ));
+                }
                 unstable::rewrite(transaction, path, &needed(self.file_text, "file_text")?, Missing::Create)?
             }
             Command::StrReplace => {
@@ -74,7 +81,13 @@ impl Arguments for Editor {
                 transaction.replace(path, &needed(self.old_str, "old_str")?, &self.new_str.unwrap_or_default())?
             }
             Command::Insert => {
-                let text = needed(self.insert_text.or(self.new_str), "insert_text")?;
+                let text = needed(
+                    [self.insert_text, self.new_str]
+                        .into_iter()
+                        .flatten()
+                        .reduce(|a, b| if a.is_empty() { b } else { a }),
+                    "insert_text",
+                )?;
                 unstable::insert(transaction, path, needed(self.insert_line, "insert_line")?, &text)?;
             }
             Command::UndoEdit => {

@@ -24,7 +24,7 @@ pub(super) fn numbered(
     let (mut page, mut next, mut is_cut) = (String::new(), first, has_more && !text.ends_with('\n'));
     for line in text.lines() {
         if page.len() + line.len() > room && next > first {
-            (has_more, is_cut) = (true, false);
+            (has_more, is_cut) = (true, page.len() > room && next == first + 1);
             break;
         }
         is_cut |= line.len() > room;

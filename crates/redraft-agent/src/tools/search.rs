@@ -16,6 +16,12 @@ fn listed(mut lines: Vec<String>, most: usize) -> Result<Wording> {
     ready(if lines.is_empty() { "[Nothing matches.]".into() } else { lines.join("\n") })
 }
 
+/// A glob may be written as an absolute path.
+fn from_root(context: &Context<'_>, glob: &str) -> String {
+    let path = context.path(glob);
+    path.strip_prefix(context.session.workspace().root()).map_or(glob.into(), |rest| format!("./{}", rest.display()))
+}
+
 /// Search the contents of files, and give each matching line as `path:line:text`, up to 200. Files that Git ignores,
 /// binary files and files with secrets are not searched.
 #[derive(Deserialize, JsonSchema)]
@@ -25,7 +31,7 @@ pub(super) struct SearchFiles {
     pattern: String,
     /// The directory or file to search. By default, the root.
     path: Option<String>,
-    /// Only the files that match this glob, such as `*.py` or `src/**/*.ts`.
+    /// Only the files that match this glob, such as `*.py` or `src/**/*.ts`; after a `!`, all the others.
     glob: Option<String>,
 }
 
@@ -36,7 +42,7 @@ impl Arguments for SearchFiles {
     fn plan(self, context: &mut Context<'_>) -> Result<Wording> {
         let (top, glob) = (
             context.path(self.path.as_deref().filter(|it| !it.is_empty()).unwrap_or(".")),
-            self.glob.filter(|it| !it.is_empty()),
+            self.glob.filter(|it| !it.is_empty()).map(|it| from_root(context, &it)),
         );
         let found =
             unstable::search_files(&mut context.transaction, &self.pattern, &top, glob.as_deref(), MOST_MATCHES + 1)?;
@@ -44,6 +50,9 @@ impl Arguments for SearchFiles {
             let cut = if it.text.chars().nth(LINE_CHARS).is_some() { " [cut]" } else { "" };
             format!("{}:{}:{:.LINE_CHARS$}{cut}", unstable::printable(it.path.as_bytes()), it.line, it.text)
         };
+        if found.is_empty() {
+            return ready("[Nothing matches. Ignored files and files with secrets were not searched.]");
+        }
         listed(found.into_iter().map(word).collect(), MOST_MATCHES)
     }
 }
@@ -61,7 +70,8 @@ impl Arguments for FindFiles {
     const EFFECT: Effect = Effect::Reads;
 
     fn plan(self, context: &mut Context<'_>) -> Result<Wording> {
-        let names = unstable::find_files(&mut context.transaction, ".".as_ref(), &self.pattern, MAX_ENTRIES + 1)?;
+        let glob = from_root(context, &self.pattern);
+        let names = unstable::find_files(&mut context.transaction, ".".as_ref(), &glob, MAX_ENTRIES + 1)?;
         listed(names.iter().map(|name| unstable::printable(name.as_bytes())).collect(), MAX_ENTRIES)
     }
 }

@@ -1,5 +1,8 @@
 //! The seam between Redraft and the file system.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod os;
 mod real;
 mod syncers;
 
@@ -42,7 +45,7 @@ pub enum Effect<'a> {
     Symlink(&'a Path, &'a [u8]),
     /// Writes at an offset, or at the end. A missing file is made with this mode.
     Write(&'a Path, Option<u64>, &'a [u8], u32),
-    /// Gives the first file a second name, which must be free.
+    /// Gives the first file a second name, which must be free. It may be [unsupported](io::ErrorKind::Unsupported).
     Link(&'a Path, &'a Path),
     /// Moves a file into place, over any that is there.
     Rename(&'a Path, &'a ConfinedPath),
@@ -58,7 +61,7 @@ pub enum Effect<'a> {
     MakeDir(&'a ConfinedPath, u32),
     /// Deletes an empty directory.
     RemoveDir(&'a ConfinedPath),
-    /// Sets a directory's mode.
+    /// Sets a directory's or a file's mode.
     SetMode(&'a ConfinedPath, u32),
     /// Makes these files' contents and these directories' entries durable, in no order.
     Sync(&'a [PathBuf]),

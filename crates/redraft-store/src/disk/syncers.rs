@@ -22,7 +22,7 @@ struct Batch {
 impl Batch {
     fn work(&self) {
         while let Some(file) = self.files.get(self.next.fetch_add(1, Ordering::Relaxed)) {
-            let _ = self.results.send(file.sync_all());
+            let _ = self.results.send(super::os::sync(file));
         }
     }
 }

@@ -146,7 +146,13 @@ impl Filters<'_> {
 
     /// What `git checkout` would write for the stored `node`.
     pub fn smudge(&mut self, path: &RepoPath, node: &Node) -> Result<Node> {
-        let Node::File(mode, bytes) = node else { return Ok(node.clone()) };
+        let (mode, bytes) = match node {
+            Node::File(mode, bytes) => (mode, bytes),
+            Node::Link(target) if self.git.flag("core.symlinks") == Some(false) => {
+                return Ok(Node::File(crate::FILE_MODE, target.clone()));
+            }
+            _ => return Ok(node.clone()),
+        };
         let action = format_args!("run Git's filters on {path}");
         let rules = self.rules.at(path)?;
         let options = to_worktree::Options { can_delay: Delay::Forbid, ..Default::default() };

@@ -15,6 +15,7 @@ mod refs;
 mod remote;
 mod rules;
 mod scratch;
+mod settings;
 mod stash;
 mod trees;
 mod user;
@@ -90,7 +91,7 @@ fn open(layout: &Layout, trust: Option<gix::sec::Trust>) -> Result<gix::Reposito
     // gix obeys an inherited GIT_WORK_TREE and GIT_NAMESPACE, which are meant for some other command.
     repo.set_workdir(layout.top.clone()).or_corrupt(what)?;
     repo.clear_namespace();
-    Ok(repo)
+    settings::check_extensions(&repo).map(|()| repo)
 }
 
 impl Git {

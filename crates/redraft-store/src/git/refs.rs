@@ -68,7 +68,7 @@ impl Git {
     }
 
     /// The names of the refs below `prefix`, without it.
-    pub(crate) fn refs_under(&self, prefix: &str) -> Result<Vec<String>> {
+    pub fn refs_under(&self, prefix: &str) -> Result<Vec<String>> {
         let names: Vec<String> = if self.uses_reftable() {
             self.ask(&["for-each-ref", "--format=%(refname)", prefix])?
                 .unwrap_or_default()

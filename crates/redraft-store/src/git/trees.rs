@@ -39,6 +39,23 @@ impl Git {
         Ok(None)
     }
 
+    /// Two paths of `new` that a disk which folds names would take for one, unless `old` has both.
+    pub fn new_twins(&self, old: Oid, new: Oid) -> Result<Option<[RepoPath; 2]>> {
+        let mut todo = vec![(RepoPath::default(), Some(old.0), new.0)];
+        while let Some((dir, old, new)) = todo.pop() {
+            let ([old, new], mut seen) = ([self.entries(old)?, self.entries(Some(new))?], BTreeMap::new());
+            for (name, &(mode, id)) in &new {
+                let twin = seen.insert(crate::fold(name), name);
+                if let Some(twin) = twin.filter(|twin| !old.contains_key(*twin) || !old.contains_key(name)) {
+                    return Ok(Some([dir.join(twin), dir.join(name)]));
+                }
+                let before = old.get(name).filter(|entry| entry.0 == SUBTREE).map(|entry| entry.1);
+                todo.extend((mode == SUBTREE && before != Some(id)).then(|| (dir.join(name), before, id)));
+            }
+        }
+        Ok(None)
+    }
+
     /// `tree` with these entries set or removed.
     pub fn edit_tree<'a>(&self, tree: Oid, entries: impl IntoIterator<Item = (&'a RepoPath, Blob)>) -> Result<Oid> {
         let what = format_args!("the tree {tree}");

@@ -60,7 +60,8 @@ impl Mover<'_> {
         let mut result = self.store.disk().apply(effect);
         if result.as_ref().is_err_and(|error| error.kind() == Io::Unsupported) {
             // The next best thing is to look as late as possible.
-            if !matches!(item.progress(self.tree)?, Progress::Pending | Progress::Cleared) {
+            let is_due = matches!(item.progress(self.tree)?, Progress::Pending | Progress::Cleared);
+            if !is_due || !replaces && stat_of(&place.path())?.is_some() {
                 return Ok(Some(false));
             }
             effect = Effect::Rename(exit, &place);
@@ -171,7 +172,8 @@ impl Mover<'_> {
     /// What is at an absolute path; `None` for a pipe, socket or device.
     fn held_at(&self, path: &Path) -> Result<Option<Node>> {
         let dir = path.parent().unwrap_or(path);
-        match (WorkTree { top: dir, ..self.tree }).read(&RepoPath::new(dir, path), u64::MAX) {
+        let (tree, key) = (WorkTree { top: dir, ..self.tree }, RepoPath::new(dir, path));
+        match tree.answering_to(&key).and_then(|found| tree.read_found(&key, found, u64::MAX)) {
             Err(error) if error.kind == ErrorKind::Invalid => Ok(None),
             other => other.map(Some),
         }

@@ -98,7 +98,7 @@ impl Mover<'_> {
                 && self
                     .tree
                     .metadata(item.path)?
-                    .is_some_and(|found| found.is_dir() && crate::worktree::mode(&found) != *mode)
+                    .is_some_and(|found| found.is_dir() && self.store.mode_of(&found) != *mode)
                 && (*mode != DIR_MODE || item.from.is_dir())
             {
                 self.store.apply(Effect::SetMode(&self.tree.confined(item.path), *mode))?;
@@ -111,7 +111,8 @@ impl Mover<'_> {
 
     fn check(&self, item: &Move<'_>) -> Result<Progress> {
         // Its content is checked once it has come out.
-        if item.found.is_some() && item.from.content().is_some() && self.tree.stat(item.path)? == item.found {
+        let stat = || self.tree.answering_to(item.path).map(|found| found.as_ref().map(Stat::of));
+        if item.found.is_some() && item.from.content().is_some() && stat()? == item.found {
             return Ok(Progress::Pending);
         }
         let progress = item.progress(self.tree)?;

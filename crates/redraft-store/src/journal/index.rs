@@ -1,6 +1,6 @@
 //! Has the user's index follow a squash, under Git's own lock.
 
-use super::{refs::lock_of, run::Run};
+use super::{locks::lock_of, run::Run};
 use crate::{ConfinedPath, Effect, Error, Result};
 
 impl Run<'_> {
@@ -26,7 +26,7 @@ impl Run<'_> {
                 false => {}
             }
         }
-        self.index = Some(self.staging.file(&index.with_changes(&due)?, 0o644)?);
+        self.index = Some(self.staging.file(&index.with_changes(&due)?, self.git.shared_mode(0o644))?);
         Ok(())
     }
 

@@ -1,9 +1,9 @@
 //! Puts an update's Git objects and private versions in their places.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::run::Run;
-use crate::{Result, Version};
+use crate::{ConfinedPath, Effect, Result, Version};
 
 impl<'a> Run<'a> {
     /// The staged copy and the destination of each kept file.
@@ -14,6 +14,22 @@ impl<'a> Run<'a> {
             .iter()
             .enumerate()
             .map(move |(index, keep)| (dir.join(format!("{}-{index}", record.token)), common.join(&keep.path)))
+    }
+
+    /// On Windows a read-only file could be neither synced nor have its staged name deleted.
+    pub fn kept_mode(&self, path: &Path) -> u32 {
+        match () {
+            () if cfg!(windows) => 0o644,
+            () if path.starts_with(self.store().layout().state_dir()) => 0o400,
+            () => self.git.shared_mode(0o444),
+        }
+    }
+
+    /// Whoever else has just put a file of this name there has put the same content.
+    fn copy_kept(&mut self, bytes: &[u8], path: &Path) -> Result<bool> {
+        let copy = self.staging.file(bytes, self.kept_mode(path))?;
+        self.staging.sync([])?;
+        self.store().apply(Effect::Rename(&copy, &ConfinedPath::trusted(path))).map(|()| true)
     }
 
     /// Whether all kept files were staged whole. If not, the first sync never ended and nothing else was touched.
@@ -32,11 +48,11 @@ impl<'a> Run<'a> {
             if self.recovering && !staged.exists() {
                 continue;
             }
-            if !self.link(&staged, &path)? {
+            if !self.link(&staged, &path, Self::copy_kept)? {
                 // Git does not sync its loose objects, so this one may be at risk, or an earlier power cut's victim.
                 if path.metadata().is_ok_and(|found| found.len() == 0) {
                     self.store().remove(&path)?;
-                    self.link(&staged, &path)?;
+                    self.link(&staged, &path, Self::copy_kept)?;
                 }
                 self.unsynced.push(path.clone());
             }

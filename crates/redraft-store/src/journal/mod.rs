@@ -10,6 +10,8 @@ mod exchange;
 mod files;
 mod index;
 mod kept;
+mod locks;
+mod placing;
 mod record;
 mod recovery;
 mod refs;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{files::Progress, run::Run, slots::Mark, staging::Staging};
 use crate::{
-    Git, Locked, Result,
+    ErrorKind, Git, Locked, Remedy, Result,
     session::{SHADOW, tree_file},
 };
 
@@ -16,7 +16,7 @@ impl Locked<'_> {
             let _span = tracing::info_span!("recover").entered();
             self.end_open_record(slot, journal.is_established).map_err(|mut error| {
                 error.message = format!("an interrupted change could not be recovered yet: {}", error.message);
-                error
+                if error.kind == ErrorKind::Io { error.with(Remedy::Doctor) } else { error }
             })?;
         }
         Staging::new(store).clear()

@@ -1,21 +1,11 @@
-//! Moves refs and takes Git's locks. A lock is made by linking a complete staged file, so its content shows whose it is.
+//! Moves refs, under Git's locks.
 
-use std::{
-    io::ErrorKind as Io,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::{RefMove, run::Run};
-use crate::{ConfinedPath, Effect, Error, ErrorKind, Result, lock::wait_for};
-
-const GIT_LOCK_WAIT: Duration = Duration::from_secs(10);
-
-pub(super) fn lock_of(path: &Path) -> PathBuf {
-    path.with_added_extension("lock")
-}
+use super::{RefMove, locks::lock_of, run::Run};
+use crate::{ConfinedPath, Effect, Error, Result};
 
 impl Run<'_> {
     /// The content of a lock that does not go on to become the file.
@@ -33,27 +23,6 @@ impl Run<'_> {
 
     fn packed_refs(&self) -> PathBuf {
         self.git.layout().common_dir.join("packed-refs")
-    }
-
-    /// Locks `path` as Git would.
-    pub(super) fn take_lock(&mut self, staged: &Path, path: &Path) -> Result<()> {
-        let lock = lock_of(path);
-        if wait_for(GIT_LOCK_WAIT, || self.link(staged, &lock))? {
-            return Ok(());
-        }
-        let hint = "Wait for the other Git command to end. If none is running, one has crashed: delete that file.";
-        Err(Error::new(ErrorKind::Busy, format!("Git's lock {} is held", lock.display()), hint))
-    }
-
-    /// Removes the lock on `path` if it is this record's.
-    pub(super) fn release_lock(&mut self, path: &Path, content: &str) -> Result<()> {
-        let lock = lock_of(path);
-        if self.store().read_file(&lock)?.is_some_and(|found| found == content.as_bytes()) {
-            self.store().remove(&lock)?;
-        }
-        // Also if it is gone: whoever removed it may have died before syncing that.
-        self.touch(&lock);
-        Ok(())
     }
 
     pub(super) fn release_ref_locks(&mut self) -> Result<()> {
@@ -97,7 +66,7 @@ impl Run<'_> {
         let rest: Vec<u8> =
             packed.lines_with_terminator().filter(|line| !line.ends_with_str(&ending)).flatten().copied().collect();
         if rest.len() < packed.len() {
-            let staged = self.staging.file(&rest, 0o644)?;
+            let staged = self.staging.file(&rest, self.git.shared_mode(0o644))?;
             self.staging.sync([])?;
             self.store().apply(Effect::Rename(&staged, &ConfinedPath::trusted(&path)))?;
             self.git.reread_packed_refs()?;
@@ -120,29 +89,8 @@ impl Run<'_> {
             if !log.lines().next_back().is_some_and(|last| last.contains_str(format!(" {new} "))) {
                 self.make_parents(&path)?;
                 self.store().apply(Effect::Write(&path, None, line.as_bytes(), 0o666))?;
+                log.is_empty().then(|| self.share(&path, 0o644)).transpose()?;
             }
-        }
-        Ok(())
-    }
-
-    /// Gives `staged` the name `to`, unless that is taken.
-    pub(super) fn link(&mut self, staged: &Path, to: &Path) -> Result<bool> {
-        // `git gc` removes empty directories, so one may vanish again between the two calls.
-        for _ in 0..3 {
-            match self.store().disk().apply(Effect::Link(staged, to)) {
-                Err(error) if error.kind() == Io::NotFound => self.make_parents(to)?,
-                Err(error) if error.kind() == Io::AlreadyExists => return Ok(false),
-                other => return crate::error::Context::doing(other, Effect::Link(staged, to)).map(|()| true),
-            }
-        }
-        self.store().attempt(Effect::Link(staged, to), &[Io::AlreadyExists])
-    }
-
-    pub(super) fn make_parents(&mut self, path: &Path) -> Result<()> {
-        let missing: Vec<_> = path.ancestors().skip(1).take_while(|dir| !dir.exists()).collect();
-        for dir in missing.into_iter().rev() {
-            self.store().make_dir(dir, 0o777)?;
-            self.touch(dir);
         }
         Ok(())
     }

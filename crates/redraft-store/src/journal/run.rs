@@ -83,8 +83,7 @@ impl<'a> Run<'a> {
     /// Writes all that needs disk space.
     pub fn stage<'b>(&mut self, kept: impl Iterator<Item = &'b [u8]>, nodes: &[(Node, Option<Stat>)]) -> Result<()> {
         for ((staged, path), bytes) in self.kept().zip(kept) {
-            let private = path.starts_with(self.store().layout().state_dir());
-            self.staging.file_at(&staged, bytes, if private { 0o400 } else { 0o444 })?;
+            self.staging.file_at(&staged, bytes, self.kept_mode(&path))?;
         }
         for (item, (node, found)) in self.record.moves().zip(nodes) {
             let item = self.stage_move("new", Move { found: *found, ..item }, node)?;
@@ -107,13 +106,13 @@ impl<'a> Run<'a> {
     fn stage_small_files(&mut self) -> Result<()> {
         for change in &self.record.refs {
             let content = self.lock_content(change);
-            self.ref_locks.push(self.staging.file(content.as_bytes(), 0o644)?);
+            self.ref_locks.push(self.staging.file(content.as_bytes(), self.git.shared_mode(0o644))?);
         }
         for (_, content) in &self.record.files {
             self.state_files.push(content.as_ref().map(|text| self.staging.file(text.as_bytes(), 0o600)).transpose()?);
         }
         if self.record.index.is_some() {
-            self.index_lock = Some(self.staging.file(self.marker().as_bytes(), 0o644)?);
+            self.index_lock = Some(self.staging.file(self.marker().as_bytes(), self.git.shared_mode(0o644))?);
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 use super::{Coverage, Entry, Skip, State, snapshot::Summary};
 use crate::{
     Blob, Bytes, Content, ErrorKind, Filters, Git, Node, Oid, Privacy, RepoPath, Result, Saved, Stat, Store, Version,
-    nanos_since_1970, saved::private_name, worktree::mode,
+    nanos_since_1970, saved::private_name,
 };
 
 /// The coarsest clock that a file system keeps times by.
@@ -100,7 +100,7 @@ impl<'a> Examiner<'a> {
         let tracked = self.tracked(path)?;
         let bare = |state| Ok(Some(Entry::bare(state, !tracked.is_absent())));
         match self.shared.store.work_tree().metadata(path) {
-            Ok(Some(found)) if found.is_dir() => bare(State::Dir(mode(&found))),
+            Ok(Some(found)) if found.is_dir() => bare(State::Dir(self.shared.store.mode_of(&found))),
             Ok(Some(found)) => self.file(path, &found, &tracked),
             Ok(None) if tracked.is_absent() => Ok(None),
             Ok(None) => bare(State::Missing),
@@ -117,7 +117,7 @@ impl<'a> Examiner<'a> {
         };
         let bare = |state| Ok(Some(Entry::bare(state, !tracked.is_absent())));
         if let Some(blob) = self.vouched_for(path, found, tracked) {
-            return entry(Node::File(mode(found), Content::in_git(blob)), tracked.clone());
+            return entry(Node::File(self.shared.store.mode_of(found), Content::in_git(blob)), tracked.clone());
         }
         let node = match self.shared.store.work_tree().read(path, self.shared.coverage.file_bytes) {
             Ok(node) => node,
@@ -153,10 +153,11 @@ impl<'a> Examiner<'a> {
         let entry = index.entry_by_path(path.bytes()).filter(|entry| entry.id == blob.0 && found.is_file())?;
         let nanos = |time: gix::index::entry::stat::Time| i64::from(time.secs) * 1_000_000_000 + i64::from(time.nsecs);
         let Stat(size, modified, changed, _) = Stat::of(found);
-        let is_unchanged = (u64::from(entry.stat.size), nanos(entry.stat.mtime), nanos(entry.stat.ctime))
-            == (size, modified, changed)
+        // Windows counts in tenths of a microsecond, and has no time of the last change.
+        let is_unchanged = (u64::from(entry.stat.size), nanos(entry.stat.mtime) / 100) == (size, modified / 100)
+            && (cfg!(windows) || nanos(entry.stat.ctime) == changed)
             && i64::from(entry.stat.mtime.secs) < index.timestamp().unix_seconds()
-            && Node::File(mode(found), *blob).normalized() == *tracked;
+            && Node::File(self.shared.store.mode_of(found), *blob).normalized() == *tracked;
         // Converted line endings change the size, and may not come back the same.
         let stored = self.git.blob_size(*blob).filter(|_| is_unchanged)?;
         let is_pointer = || self.git.read_blob(*blob).is_ok_and(|bytes| bytes.starts_with_str(LFS_POINTER));

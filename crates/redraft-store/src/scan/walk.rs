@@ -15,7 +15,7 @@ use super::{
     examine::{Examiner, Shared},
     snapshot::Summary,
 };
-use crate::{RepoPath, Result, Stat, layout::OWN_GIT_DIR, worktree::mode};
+use crate::{RepoPath, Result, Stat, layout::OWN_GIT_DIR};
 
 const MOST_THREADS: usize = 8;
 
@@ -99,7 +99,7 @@ impl Worker<'_> {
         let (all, is_root) = (0..self.walk.confirmed.len(), dir == *coverage.root);
         let listed = fs::read_dir(store.work_tree().path(&dir)).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
         let children: Vec<_> = match listed {
-            Ok(children) => children.into_iter().map(|child| (child.file_name(), child)).collect(),
+            Ok(children) => children.into_iter().map(|child| (store.precomposed(child.file_name()), child)).collect(),
             Err(error) if is_root => return crate::error::Context::doing(Err(error), "list the workspace"),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
             Err(_) => return self.bare(dir, all, State::Skipped(Skip::Unreadable)).map(|()| Vec::new()),
@@ -118,7 +118,7 @@ impl Worker<'_> {
             {
                 self.bare(path, rows.clone(), State::Skipped(why))?;
             } else {
-                inner.extend(child.metadata().ok().map(|found| (path, self::mode(&found))));
+                inner.extend(child.metadata().ok().map(|found| (path, store.mode_of(&found))));
             }
         }
         if !is_root {

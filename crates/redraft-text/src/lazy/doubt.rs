@@ -26,16 +26,34 @@ pub(super) fn check(
 ) -> Result<(), Doubt> {
     let chosen = || hunks.iter().zip(placements).zip(picks).map(|((hunk, all), pick)| (hunk, &all[*pick], all));
     let is_idle = chosen().all(|(hunk, placement, _)| placement.changes_nothing(hunk));
-    let mut doubts = chosen().filter(|_| file.text.len() > 0).flat_map(|(hunk, placement, all)| {
+    let doubts = chosen().filter(|_| file.text.len() > 0).flat_map(|(hunk, placement, all)| {
         match placement.changes_nothing(hunk) {
             true => Vec::from_iter(idle(file, hunk, placement, all, is_idle).map(|it| (it, None))),
             false => of_change(file, hunk, placement, all),
         }
     });
+    let mut doubts = doubts.chain(stray(file, hunks, placements, picks).map(|it| (it, None)));
     let Some((question, twist)) = doubts.next() else { return Ok(()) };
     let twists: Vec<_> = twist.into_iter().chain(doubts.filter_map(|it| it.1)).collect();
     let dropped = twists.iter().filter(|it| it.1 == Twist::AsMarker).map(|it| (it.0, Twist::AsLabel)).collect();
     Err((question, [twists, dropped].into_iter().filter(|it: &Vec<_>| !it.is_empty()).collect()))
+}
+
+/// A hunk that the edit shows inside a block, and that has gone above that block's head.
+fn stray(file: &File<'_>, hunks: &[EditHunk<'_>], placements: &[Vec<Placement>], picks: &[usize]) -> Option<Rejection> {
+    let chosen = |index: usize| &placements[index][picks[index]];
+    let is_sure = |at: usize| file.heads_block(at) && file.text.find(file.text.lines[at].body).len() == 1;
+    let head_of = |index: usize| {
+        let number = hunks[index].lines[0].holder?;
+        let earlier = hunks[..index].partition_point(|it| it.numbers().1 < number);
+        let line = hunks.get(earlier)?.index_of(number)?;
+        chosen(earlier).anchors.iter().find(|it| it.line == line).map(|it| it.at).filter(|&at| is_sure(at))
+    };
+    let is_stray = |&index: &usize| {
+        head_of(index).is_some_and(|head| chosen(index).window.end <= head)
+            && !chosen(index).changes_nothing(&hunks[index])
+    };
+    (1..hunks.len()).find(is_stray).map(|index| Rejection::unanchored(&hunks[index]))
 }
 
 /// A hunk that matches the file as it is may be meant to delete up to a later copy of its context, or an end of the file.
@@ -133,16 +151,43 @@ fn of_change(
             gap.old.clone().next().and_then(|at| shape::declared(text.lines[at].body)).is_some_and(|it| !has_name(it));
         let replaces_head = gap.old.clone().any(|at| file.heads_block(at))
             && gap.new.clone().any(|it| hunk.lines[it].new_block.is_some());
-        let is_held = above().any(is_landmark) && !at_edge || placement.window.len() == text.len();
+        let is_new_too = |it: &Link| {
+            shape::is_leader(text.lines[it.at].body)
+                && hunk.lines.get(gap.new.start).is_some_and(|it| it.new_block.is_some())
+        };
+        let is_held =
+            above().any(|it| is_landmark(it) && !is_new_too(it)) && !at_edge || placement.window.len() == text.len();
         if !is_held && !hunk.is_diff() && (replaces_head || at_edge && loses_name && gap.new.len() > 1) {
             doubts.push((Rejection::new_or_renamed(text, hunk, &gap.old), None));
         }
+        // So is a new key or assignment, and only context on that side shows which is meant.
+        let is_set = |target| hunk.lines.iter().any(|it| shape::target(it.line.body) == Some(target));
+        let is_unset = |at: usize| shape::target(text.lines[at].body).is_some_and(|it| !is_set(it));
+        let loses_target = !gap.new.is_empty() && !hunk.is_diff() && gap.old.clone().next().is_some_and(is_unset);
+        let below =
+            || placement.anchors.iter().skip_while(|it| it.line < gap.new.end).map(|it| hunk.lines[it.line].line.body);
+        let is_echo = |body: &str| above().any(|it| hunk.lines[it.line].line.body == body);
+        let is_bare = below().all(shape::is_filler);
+        if loses_target && if gap.new.start == 0 { is_bare } else { !is_bare && below().all(is_echo) } {
+            doubts.push((Rejection::new_or_renamed(text, hunk, &gap.old), None));
+        }
+        // A head and then a head inside it may only be the way to a change.
+        let is_on_the_way = gap.new.is_empty()
+            && !lost.is_empty()
+            && !at_edge
+            && gap.new.start == 1
+            && changes.iter().any(|it| !it.new.is_empty())
+            && [gap.old.start - 1, gap.old.end].iter().all(|&at| file.heads_block(at))
+            && file.parent(gap.old.end) == Some(gap.old.start - 1);
         let is_top =
             gap.new.start == 0 && hunk.is_unmarked() && lost.first() == Some(&0) && scorer.found_again(0) < 0.3;
         if is_top || is_adrift && is_much && text.find(first.line.body).len() > 1 {
             doubts.push((Rejection::missing_marker(text, hunk, &gap.old), None));
         }
-        if lost.len() > allowed || !at_edge && !is_whole && !lost.is_empty() && joins_blocks(file, hunk, gap) {
+        if lost.len() > allowed
+            || is_on_the_way
+            || !at_edge && !is_whole && !lost.is_empty() && joins_blocks(file, hunk, gap)
+        {
             let twist = hunk.lines.get(gap.new.end).map(|it| (it.line.number, Twist::AfterMarker));
             doubts.push((Rejection::missing_marker(text, hunk, &gap.old), twist));
         }

@@ -175,7 +175,9 @@ impl Rejection {
 
     pub(super) fn breaks_syntax(number: Option<usize>) -> Self {
         let place = number.map_or(String::new(), |number| format!(", at line {number} of the result"));
-        let hint = format!("Check the brackets and indentation of the new lines. {ADD_CONTEXT}");
+        let hint = format!(
+            "Check the brackets, commas and indentation of the new lines and of those beside them. {ADD_CONTEXT}"
+        );
         refusal(format!("the file parses now and would not after the edit{place}"), hint)
     }
 

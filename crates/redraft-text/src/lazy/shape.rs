@@ -188,6 +188,12 @@ pub(super) fn name(body: &str) -> Option<&str> {
     name.map(|name| name.trim().trim_start_matches(['*', '&'])).filter(|name| !name.is_empty())
 }
 
+/// What a line gives a value to: all before its `=` or `:`.
+pub(super) fn target(body: &str) -> Option<&str> {
+    let (target, _) = start_of(body).split_once([':', '='])?;
+    (name(body).is_some() && !target.contains('(')).then(|| target.trim_end())
+}
+
 /// The name that a line declares with a keyword.
 pub(super) fn declared(body: &str) -> Option<&str> {
     const KEYWORDS: [&str; 10] = ["const", "def", "fn", "func", "function", "let", "local", "type", "val", "var"];

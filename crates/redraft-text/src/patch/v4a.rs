@@ -188,6 +188,9 @@ impl Chunk {
         for anchor in &self.anchors {
             *cursor = seek(file, &[anchor], *cursor, [false, true])? + 1;
         }
+        // The header may be the chunk's own first line.
+        let first = self.lines.first().filter(|line| line.0 != Sign::Add).map(|line| line.1.trim());
+        *cursor -= usize::from(first.is_some() && first == self.anchors.last().map(|it| it.trim()));
         let unspaced = &self.lines[..self.lines.len() - self.spacing];
         if unspaced.iter().all(|line| line.0 == Sign::Add) {
             return Some((if self.anchors.is_empty() || self.at_end { file.len() } else { *cursor }, unspaced));

@@ -83,8 +83,9 @@ impl Repo {
             Some(chosen) => chosen,
             None => setting("REDRAFT_DURABILITY", ["full", "relaxed"])?.unwrap_or(true),
         };
-        let root_key = RepoPath::new(&layout.top, &root);
         let store = Store::new(layout, settings.disk.clone().unwrap_or_else(|| Arc::new(RealDisk)), is_durable);
+        let root_key = store.work_tree().spell(&RepoPath::new(&store.layout().top, &root))?;
+        let root = store.work_tree().path(&root_key).components().collect();
         let (unsaved_views, unclaimed) = Default::default();
         Ok(Self(Arc::new(Shared { root, root_key, store, settings, unsaved_views, unclaimed })))
     }

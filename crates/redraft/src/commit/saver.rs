@@ -72,7 +72,11 @@ impl<'a> Saver<'a> {
                 outside
                     .push(Change { path: path.clone(), before: tracked.clone().into(), after: before.clone() }, found);
             }
-            let (after, entry) = self.save(update, path, after, new, &found.unwrap_or(tracked), Filters::clean_new)?;
+            let like = match (found.unwrap_or(tracked), &change.source) {
+                (Blob::Absent, Some((from, _))) => self.git.entry(self.judge.first_tree(), from)?.normalized(),
+                (own, _) => own,
+            };
+            let (after, entry) = self.save(update, path, after, new, &like, Filters::clean_new)?;
             own.entries.extend(entry.filter(|_| !path.is_outside()).map(|entry| (path.clone(), entry)));
             own.step.changes.push(Change { path: path.clone(), before, after });
             verdicts.push(judged);

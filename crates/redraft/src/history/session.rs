@@ -39,6 +39,7 @@ pub(crate) struct StoredSession {
 
 impl StoredSession {
     pub fn load(store: &Store, git: &Git, name: &str) -> Result<Option<Self>> {
+        store.check_session_spelling(git, name)?;
         let tip = git.read_ref(&shadow_ref(name))?;
         let record = match (store.session(name)?, tip) {
             (Some(record), _) => record,

@@ -2,7 +2,7 @@
 //!
 //! A read leaves a note. A write is known from its step, so no crash can part the two. The later of them counts.
 
-use std::{collections::HashMap, sync::PoisonError};
+use std::{collections::HashMap, ops::Range, sync::PoisonError};
 
 use redraft_store::{Content, Oid, Reader, RepoPath, Stamp, Update, Version};
 
@@ -40,6 +40,27 @@ pub(crate) fn note_read(call: &Call, path: &RepoPath, version: Version, stamp: O
         call.store().remember_stamped(&file, &version, stamp);
     } else {
         unsaved.insert(file, (Some(version), stamp));
+    }
+}
+
+fn parts_file(call: &Call, path: &RepoPath) -> Option<String> {
+    name_to_write(call, None).ok().map(|session| note_file(call, &session, path) + "-parts")
+}
+
+/// The lines of this version that the session's tools were shown, if they have only seen it in pages.
+pub(crate) fn parts_seen(call: &Call, path: &RepoPath, version: Version) -> Option<Vec<Range<usize>>> {
+    let (seen, parts): (Version, _) = call.store().recall(&parts_file(call, path)?)?;
+    (seen == version).then_some(parts)
+}
+
+/// Comes before [`note_read`]. Without `part`, all was shown.
+pub(crate) fn note_part(call: &Call, path: &RepoPath, version: Version, part: Option<Range<usize>>) {
+    let Some(file) = parts_file(call, path).filter(|_| call.tracks_views && !call.dry_run) else { return };
+    let known = parts_seen(call, path, version);
+    let is_first = || part.is_some() && last_seen(call, path).is_ok_and(|seen| seen != Some(version));
+    if (known.is_some() || is_first()) && call.repo.has_place_for_notes() {
+        let parts: Vec<_> = known.into_iter().flatten().chain([part.unwrap_or(0..usize::MAX)]).collect();
+        call.store().remember(&file, &(version, parts));
     }
 }
 

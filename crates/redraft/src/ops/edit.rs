@@ -98,6 +98,7 @@ impl Edits {
     /// Notes what the caller is being shown.
     pub fn saw(&mut self, sighting: Sighting) {
         if let Some(version) = sighting.version {
+            views::note_part(&self.call, &sighting.path, version, sighting.part.clone());
             views::note_read(&self.call, &sighting.path, version, sighting.stamp);
             if self.draft.as_ref().is_some_and(|draft| draft.is_private(&sighting.path).unwrap_or(true)) {
                 views::note_private_read(&self.call, &sighting.path);

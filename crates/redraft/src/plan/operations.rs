@@ -109,8 +109,7 @@ impl Draft {
         }
         let (key, _) = self.file_to_edit(path)?;
         let bytes = self.files.get(&key)?.content().cloned().unwrap_or_default();
-        // Windows has no such modes, and would report another one back.
-        self.files.put(&key, Node::File(if cfg!(unix) { mode } else { FILE_MODE }, bytes))
+        self.files.put(&key, Node::File(mode, bytes))
     }
 
     pub fn create_dir(&mut self, path: &Path) -> Result<()> {
@@ -166,7 +165,12 @@ impl Draft {
     }
 
     pub fn rename(&mut self, from: &Path, to: &Path) -> Result<()> {
-        let (from, to) = (self.removable(from)?, self.resolve(to, Links::Keep, Access::Write)?);
+        let (name, from) = (to.file_name(), self.removable(from)?);
+        let to = match (self.resolve(to, Links::Keep, Access::Write)?, name) {
+            // It may be another spelling of the same name.
+            (to, Some(name)) if to == from => self.files.tree().spell_new(&from.parent().unwrap_or_default(), name),
+            (to, _) => to,
+        };
         if self.files.kind(&to)? != Kind::Absent {
             return Err(self.already_exists(&to));
         }

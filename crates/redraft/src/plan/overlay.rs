@@ -2,12 +2,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
+    ffi::OsStr,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use bstr::ByteSlice;
 use redraft_policy::{Limits, Violation};
-use redraft_store::{DIR_MODE, ErrorKind, Kind, Layout, Node, Privacy, RepoPath, Stat, WorkTree};
+use redraft_store::{DIR_MODE, ErrorKind, Kind, Layout, Node, Privacy, RepoPath, Stat, WorkTree, fold};
 
 use crate::base::{Error, Repo, Result, policy::FILE_BYTES};
 
@@ -35,6 +36,8 @@ pub(crate) struct Overlay {
     limits: Limits,
     paths: BTreeMap<RepoPath, PlannedChange>,
     touched: BTreeSet<RepoPath>,
+    /// On a disk that folds names, the planned paths by their folded form.
+    spellings: HashMap<Vec<u8>, RepoPath>,
     /// The size of all old and new contents.
     bytes: u64,
     files: u64,
@@ -52,8 +55,8 @@ struct Findings {
 
 impl Overlay {
     pub fn new(repo: &Repo, layout: Layout, limits: Limits) -> Self {
-        let (paths, touched, found) = Default::default();
-        Self { repo: repo.clone(), layout, limits, paths, touched, bytes: 0, files: 0, found }
+        let (paths, touched, spellings, found) = Default::default();
+        Self { repo: repo.clone(), layout, limits, paths, touched, spellings, bytes: 0, files: 0, found }
     }
 
     /// Lifts the limits, which do not apply to putting back what was saved.
@@ -95,6 +98,38 @@ impl Overlay {
     fn is_new_ground(&self, path: &RepoPath) -> bool {
         !self.paths.is_empty()
             && path.parents().any(|dir| self.paths.get(&dir).is_some_and(|slot| !slot.before.is_dir()))
+    }
+
+    fn is_removed(&self, path: &RepoPath) -> bool {
+        self.paths.get(path).is_some_and(|slot| slot.after.is_absent())
+    }
+
+    /// The path of `name` in `dir`, spelled as what answers to it is.
+    pub fn spell_in(&self, dir: &RepoPath, name: &OsStr) -> Result<RepoPath> {
+        let on_disk = self.tree().spell_in(dir, name)?;
+        let planned = Some(&self.spellings).filter(|it| !it.is_empty()).and_then(|it| it.get(&fold(on_disk.bytes())));
+        Ok(match planned.filter(|path| !self.is_removed(path)) {
+            Some(planned) => planned.clone(),
+            None if self.is_removed(&on_disk) || self.is_new_ground(&on_disk) => self.tree().spell_new(dir, name),
+            None => on_disk,
+        })
+    }
+
+    /// What stays on disk under another spelling of a path that is to be made.
+    pub fn twin_in_the_way(&self) -> Result<Option<RepoPath>> {
+        for slot in self.paths.values().filter(|slot| slot.before.is_absent() && !slot.after.is_absent()) {
+            let listed = self.tree().spell(&slot.path)?;
+            if listed != slot.path && !self.is_removed(&listed) && self.tree().kind(&listed)? != Kind::Absent {
+                return Ok(Some(listed));
+            }
+        }
+        Ok(None)
+    }
+
+    fn note_spelling(&mut self, path: &RepoPath) {
+        if self.repo.store().folds_names() {
+            self.spellings.insert(fold(path.bytes()), path.clone());
+        }
     }
 
     pub fn kind(&self, path: &RepoPath) -> Result<Kind> {
@@ -187,6 +222,13 @@ impl Overlay {
         if !node.is_absent() && self.kind(path)? == Kind::Absent {
             self.make_parents(path)?;
         }
+        let node = match node {
+            Node::File(mode, bytes) => Node::File(self.repo.store().kept_mode(mode), bytes),
+            other => other,
+        };
+        if !node.is_absent() {
+            self.note_spelling(path);
+        }
         let slot = self.slot(path)?;
         let is_first_file = slot.before == slot.after && slot.before.content().or(node.content()).is_some();
         if node.is_absent() {
@@ -212,6 +254,7 @@ impl Overlay {
             if self.kind(&dir)? == Kind::Dir {
                 break;
             }
+            self.note_spelling(&dir);
             let slot = self.slot(&dir)?;
             slot.after = if slot.before.is_dir() { slot.before.clone() } else { Node::Dir(DIR_MODE) };
         }

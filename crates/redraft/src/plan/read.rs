@@ -1,6 +1,6 @@
 //! Reads a file under the policy.
 
-use std::path::Path;
+use std::{ops::Range, path::Path};
 
 use redraft_policy::Access;
 use redraft_store::{Node, Privacy, RepoPath, Stamp, Version};
@@ -18,6 +18,8 @@ pub(crate) struct Sighting {
     /// `None` for no file.
     pub version: Option<Version>,
     pub stamp: Option<Stamp>,
+    /// The lines that were shown, from 0, unless all were.
+    pub part: Option<Range<usize>>,
 }
 
 impl Draft {
@@ -33,7 +35,7 @@ impl Draft {
             Node::Dir(_) => return Err(self.is_a_directory(&key)),
             Node::Absent | Node::Link(_) => (None, Err(self.not_found(&key))),
         };
-        Ok((contents, (!self.files.has_changed(&key)).then_some(Sighting { path: key, version, stamp })))
+        Ok((contents, (!self.files.has_changed(&key)).then_some(Sighting { path: key, version, stamp, part: None })))
     }
 
     /// Whether Git may not have the file at `key`.

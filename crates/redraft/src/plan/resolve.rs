@@ -19,7 +19,7 @@ pub(crate) enum Links {
 }
 
 impl Draft {
-    /// The path with its links resolved, and the links that it ended in on the way.
+    /// The path in its true spelling with its links resolved, and the links that it ended in on the way.
     pub fn locate(&self, path: &Path, links: Links) -> Result<(RepoPath, Vec<RepoPath>)> {
         let bytes = path.as_os_str().as_encoded_bytes();
         if bytes.is_empty() || bytes.len() > MAX_PATH_BYTES || bytes.contains(&0) {
@@ -33,14 +33,19 @@ impl Draft {
         // A model means the home directory, as a shell would.
         let in_home = path.strip_prefix("~").ok().filter(|_| self.call.tracks_views && !repo.root().join("~").exists());
         let in_home = in_home.map(|rest| std::env::home_dir().unwrap_or("/".into()).join(rest));
-        let (mut reached, mut todo) = (repo.root().to_owned(), parts(in_home.as_deref().unwrap_or(path)));
+        let (mut reached, mut todo) =
+            (repo.root().to_owned(), parts(dunce::simplified(in_home.as_deref().unwrap_or(path))));
         let (mut aliases, mut followed) = (Vec::new(), 0);
         while let Some(part) = todo.pop() {
             match part.components().next() {
                 Some(Component::CurDir) => {}
                 Some(Component::ParentDir) => _ = reached.pop(),
-                Some(Component::Normal(_)) if !todo.is_empty() || links == Links::Follow => {
-                    reached.push(part);
+                Some(Component::Normal(name)) => {
+                    reached =
+                        self.files.tree().path(&self.files.spell_in(&key(&reached), name)?).components().collect();
+                    if todo.is_empty() && links == Links::Keep {
+                        continue;
+                    }
                     let Kind::Link(target) = self.files.kind(&key(&reached))? else { continue };
                     followed += 1;
                     if followed > MAX_LINKS {
@@ -49,7 +54,7 @@ impl Draft {
                     }
                     aliases.extend(todo.is_empty().then(|| key(&reached)));
                     reached.pop();
-                    todo.extend(parts(&target));
+                    todo.extend(parts(dunce::simplified(&target)));
                 }
                 _ => reached.push(part),
             }

@@ -46,22 +46,24 @@ impl Draft {
         Err(Error::invalid(message, hint).at(&path))
     }
 
-    /// A tool that has never seen the file may not drop lines that are neither committed nor its session's.
-    pub(super) fn check_unread_lines(&mut self, key: &RepoPath, new: &[u8]) -> Result<()> {
+    /// A tool may not drop lines that it has never been shown, and that are neither committed nor its session's.
+    pub fn check_unread_lines(&mut self, key: &RepoPath, new: &[u8]) -> Result<()> {
         let is_judged =
             self.call.tracks_views && !self.call.store().layout().is_plain_folder() && !self.gate.is_secret(key)?;
-        if !is_judged
-            || self.views.contains_key(key)
-            || self.files.has_changed(key)
-            || views::last_seen(&self.call, key)?.is_some()
-        {
+        if !is_judged || self.files.has_changed(key) {
             return Ok(());
         }
         let original = self.files.original(key)?;
+        let parts = original.content().and_then(|bytes| views::parts_seen(&self.call, key, bytes.version()));
+        if parts.is_none() && (self.views.contains_key(key) || views::last_seen(&self.call, key)?.is_some()) {
+            return Ok(());
+        }
         let known: Vec<_> =
             self.gate.committed_versions(&self.call, key)?.iter().map(|it| text_of(it).into_owned()).collect();
         let (old, new) = (text_of(original.bytes()), text_of(new));
-        let lost = known.iter().fold(&lines(&old) - &lines(&new), |lost, known| &lost - &lines(known));
+        let is_unread = |(at, _): &(usize, &[u8])| !parts.iter().flatten().any(|part| part.contains(at));
+        let unread = bstr::join("\n", old.lines().enumerate().filter(is_unread).map(|it| it.1));
+        let lost = known.iter().fold(&lines(&unread) - &lines(&new), |lost, known| &lost - &lines(known));
         if lost.is_empty() || self.is_own_version(key)? {
             return Ok(());
         }

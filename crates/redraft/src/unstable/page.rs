@@ -116,7 +116,7 @@ impl Pager {
             Exposure::Shown,
             draft.gate.new_credential(key, &around, || Ok(Vec::new()))?,
         )?;
-        Ok(version.map(|_| Sighting { path: key.clone(), version, stamp }))
+        Ok(version.map(|_| Sighting { path: key.clone(), version, stamp, part: None }))
     }
 }
 
@@ -176,5 +176,7 @@ fn page(
     if let Some(end) = pager.text.rfind('\n').filter(|_| pager.is_cut) {
         pager.text.truncate(end + 1);
     }
+    let is_part = unit == Unit::Lines && (skip > 0 || !pager.after.is_empty());
+    let sighting = sighting.map(|it| Sighting { part: is_part.then(|| skip..skip + pager.text.lines().count()), ..it });
     Ok((Ok(Page { text: pager.text, has_more: !pager.after.is_empty(), total_lines }), sighting))
 }

@@ -38,7 +38,8 @@ fn walk(
     glob: Option<&str>,
     mut visit: impl FnMut(&RepoPath, &Path) -> ControlFlow<()>,
 ) -> Result<()> {
-    let (key, glob) = (draft.resolve(top, Links::Follow, Access::Read)?, glob.map(matcher).transpose()?);
+    let others = glob.and_then(|glob| glob.strip_prefix('!'));
+    let (key, glob) = (draft.resolve(top, Links::Follow, Access::Read)?, others.or(glob).map(matcher).transpose()?);
     if draft.files.kind(&key)? == Kind::Absent {
         return Err(draft.not_found(&key));
     }
@@ -52,6 +53,7 @@ fn walk(
         let (path, key) = (entry.path(), RepoPath::new(&draft.call.store().layout().top, entry.path()));
         let is_wanted = |glob: &GlobMatcher| {
             [&start, &root].iter().any(|base| path.strip_prefix(base).is_ok_and(|it| glob.is_match(it)))
+                == others.is_none()
         };
         if glob.as_ref().is_none_or(is_wanted)
             && draft.gate.check_forbidden(&key, Access::Read).is_ok()

@@ -263,3 +263,59 @@ fn a_new_inner_block_does_not_excuse_joining_two_functions() {
     let edit = "~\n  items_.clear();\n  if (open) {\n    Save();\n  }\n  items_.push_back(item);\n~";
     assert_refused(merge("shop.m", SHOP, edit), "may only lack a marker");
 }
+
+#[test]
+fn what_may_be_added_beside_its_like_does_not_replace_it() {
+    let check = "if err != nil {\n\t\treturn err\n\t}";
+    let test =
+        |name| format!("  @Test\n  void test{name}() {{\n    A a = new A();\n    assertTrue(a.is{name}());\n  }}\n");
+    let cases = [
+        (
+            "a.json",
+            "{\n  \"react\": \"^18.0.0\",\n  \"react-dom\": \"^18.0.0\"\n}\n".into(),
+            "{\n  ~\n  \"react-router\": \"^18.0.0\"\n}".into(),
+            "react-dom",
+        ),
+        (
+            "A.java",
+            format!("class A {{\n{}}}\n", test("One")),
+            format!("class A {{\n  ~\n\n{}}}", test("Two")),
+            "testOne",
+        ),
+        (
+            "a.go",
+            format!(
+                "package a\n\nfunc f() error {{\n\tf, err := os.Open(p)\n\t{check}\n\tc, err := parse(f)\n\t{check}\n\treturn c\n}}\n"
+            ),
+            format!("~\n\tf, err := os.Open(p)\n\t{check}\n\tst, err := f.Stat()\n\t{check}\n~"),
+            "parse(f)",
+        ),
+        (
+            "A.java",
+            "class A {\n  int n;\n  void add(int x) {\n    n += x;\n  }\n  int get() {\n    return n;\n  }\n}\n".into(),
+            "class A {\n  void add(int x) {\n    n += 2 * x;\n  }\n}".into(),
+            "int get()",
+        ),
+        (
+            "a.yml",
+            "all:\n  web:\n    image: w\n  db:\n    image: pg:15\n    user: x\n".into(),
+            "all:\n  db:\n    image: pg:16\n    ~".into(),
+            "web:",
+        ),
+    ];
+    for (name, original, edit, kept) in cases {
+        let (original, edit): (String, String) = (original, edit);
+        assert!(merge(name, &original, &edit).ok().is_none_or(|merged| merged.contains(kept)), "{edit}");
+    }
+}
+
+#[test]
+fn a_key_goes_under_the_parent_that_the_edit_shows_and_only_once() {
+    let merged =
+        merge("a.yml", "web:\n  ports:\n    - 80\nworker:\n  image: w\n", "~\nworker:\n  ~\n  ports:\n    - 81\n~");
+    assert!(merged.ok().is_none_or(|it| it.starts_with("web:\n  ports:\n    - 80\nworker:")));
+    let services =
+        ["web", "worker", "db"].map(|name| format!("  {name}:\n    image: {name}\n    restart: always\n")).concat();
+    let merged = merge("a.yml", &format!("all:\n{services}"), "all:\n  ~\n  worker:\n    ~\n    restart: never\n  ~");
+    assert!(merged.ok().is_none_or(|it| it.contains("image: worker\n    restart: never\n  db:")));
+}

@@ -101,6 +101,14 @@ impl<'a> Lander<'a> {
             let hint = "Rename it or take it back, or land the other files as a part.";
             return Err(Error::invalid(format!("Git refuses to track {path}, as `git add` would"), hint).at(&path));
         }
+        let folds = git.ignores_case() || self.gate.repo().store().folds_names();
+        if let Some(twins) = folds.then(|| git.new_twins(target, landing.tree)).transpose()?.flatten() {
+            let [one, other] = twins.map(|path| self.gate.repo().show(&path));
+            let message =
+                format!("{} would have both {one} and {other}, which are one name here", short_branch(branch));
+            let hint = "Commit the spelling that you want with `git mv`, or spell it on disk as Git has it. Then squash again.";
+            return Err(Error::new(Code::Conflict, message, hint).at(&other));
+        }
         // A file that lands where the target has a directory, or the reverse, would take other files with it.
         let changed = git.compare(target, landing.tree)?.into_iter().map(|(path, ..)| path);
         let colliding: Vec<_> =
@@ -236,8 +244,11 @@ impl<'a> Lander<'a> {
                 self.questions(chain, was_approved),
             )?;
         }
+        // Where the disk has no executable bit or no links, a moved file takes those from its old entry.
+        let origin = if before.is_absent() { &chain.versions[0].path } else { path };
+        let like = self.survey.entry(plan.judge.first_tree(), origin)?;
         let after = match plan.judge.clear(path, node)? {
-            Ok(cleared) => cleared.filtered(|node| plan.judge.filters.clean(path, node, &before))?.write(plan.git)?,
+            Ok(cleared) => cleared.filtered(|node| plan.judge.filters.clean(path, node, &like))?.write(plan.git)?,
             Err(_) if node.is_absent() => Blob::Absent,
             Err(_) => return Ok(()),
         };

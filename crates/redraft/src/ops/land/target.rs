@@ -31,7 +31,8 @@ pub(super) fn target(git: &Git, stored: &StoredSession, options: &Squash) -> Res
     if !Git::is_valid_ref(&branch) {
         return Err(unclear(Code::InvalidInput, format!("{name:?} cannot name a branch")));
     }
-    if head.as_ref() != Some(&branch) && git.read_ref(&branch)?.is_none() {
+    // By the list, since some disks would find it under another spelling too.
+    if head.as_ref() != Some(&branch) && !git.refs_under("refs/heads/")?.iter().any(|it| it == short_branch(name)) {
         return Err(
             unclear(Code::NotFound, format!("there is no branch {name}")).advising(|_| "It has to exist.".into())
         );

@@ -73,6 +73,7 @@ fn apply(draft: &mut Draft, dir: &Path, section: &v4a::Section) -> Result<()> {
                 // Like any whole-file write, it must not replace a version that the caller has not seen.
                 if !draft.files.original(&to)?.is_absent() {
                     draft.check_unchanged_since_seen(&to)?;
+                    draft.check_unread_lines(&to, &content)?;
                 }
                 let source = Source::of(draft, &key)?;
                 draft.delete(&path, false)?;
@@ -106,7 +107,7 @@ fn misfit(draft: &Draft, key: &RepoPath, error: PatchError) -> Error {
     let error = match error {
         PatchError::Text(error) => Error::text(&draft.show(key), error),
         PatchError::NoMatch { .. } => {
-            let hint = "Read the file again, and make the patch against what it holds now, with its changes in order.";
+            let hint = "Read the file again, and make the patch against what it holds now, with its changes in order. An `@@` header is a whole line from above the change, and is not repeated in it.";
             Error::new(Code::NoMatch, message, hint)
         }
         PatchError::Empty | PatchError::Malformed { .. } => Error::invalid(message, "Make the patch again."),
