@@ -71,7 +71,7 @@ fn a_moved_script_keeps_the_executable_bit_that_only_git_has() {
     repo.git(&["commit", "-m", "executable"]);
     repo.session().rename("a.txt", "b.txt").unwrap();
     repo.session().replace("b.txt", "two", "2").unwrap();
-    assert!(repo.git(&["ls-tree", "refs/shadow/session-1", "b.txt"]).starts_with("100755"));
+    assert!(repo.git(&["ls-tree", "refs/shadow/s", "b.txt"]).starts_with("100755"));
     repo.session().squash(Squash::new()).unwrap();
     assert!(repo.git(&["ls-tree", "HEAD", "b.txt"]).starts_with("100755"));
 }
@@ -107,7 +107,7 @@ fn a_repository_with_an_unknown_extension_is_left_alone() {
 fn a_command_goes_on_ignoring_hangups_under_nohup() {
     let repo = Repo::new();
     let script = "nohup redraft run -- sh -c 'sleep 0.1; kill -HUP $$ $PPID; echo survived > f' </dev/null";
-    assert!(repo.shell().arg(script).output().unwrap().status.success());
+    assert!(repo.shell().args(["-c", script]).output().unwrap().status.success());
     assert_eq!(repo.text("f"), "survived\n");
 }
 
@@ -149,7 +149,7 @@ fn a_change_that_cannot_be_recovered_blocks_no_read_and_can_be_given_up_whole() 
     assert!(repo.json(&["write", "b"], "b").1["error"]["hint"].as_str().unwrap().contains("doctor"));
 
     let health = repo.json(&["doctor"], "").1;
-    assert!(repo.shell().arg(health["findings"][0]["command"].as_str().unwrap()).status().unwrap().success());
+    assert!(repo.shell().args(["-c", health["findings"][0]["command"].as_str().unwrap()]).status().unwrap().success());
     fs::remove_dir(repo.path(".git/packed-refs.lock")).unwrap();
     repo.session().create("b", "b").unwrap();
     let saved = find(&repo, ".git/redraft/rescued -type f");

@@ -110,7 +110,10 @@ pub fn edit_without_hard_links() -> Scenario {
 }
 
 pub fn squash_without_hard_links() -> Scenario {
-    Scenario { has_links: false, ..squash() }
+    let repo = repo_to_squash_in();
+    // Few of the sampled cuts would keep both a new folder and the torn lock in it.
+    std::fs::create_dir(repo.path(".git/refs/notes")).unwrap();
+    Scenario { has_links: false, ..scenario(repo, work_to_land, land) }
 }
 
 fn two_turns(workspace: &Workspace) -> Result<()> {

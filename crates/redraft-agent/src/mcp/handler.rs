@@ -1,6 +1,6 @@
 //! Answers the protocol's requests, whatever the transport.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use redraft::{Code, Error, Result};
 use rmcp::{
@@ -43,12 +43,14 @@ impl Handler {
             Approval::Unavailable
         };
         loop {
+            // A yes may come right behind the cancellation.
+            call.is_cancelled.store(context.ct.is_cancelled(), Relaxed);
             let (server, sent, given) = (self.0.clone(), call.clone(), approval.clone());
             let mut attempt = tokio::task::spawn_blocking(move || server.attempt(&sent, given));
             let ended = match context.ct.run_until_cancelled(&mut attempt).await {
                 Some(ended) => ended,
                 None => {
-                    call.is_cancelled.store(true, std::sync::atomic::Ordering::Relaxed);
+                    call.is_cancelled.store(true, Relaxed);
                     attempt.await
                 }
             };

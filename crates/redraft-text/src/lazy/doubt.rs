@@ -39,7 +39,7 @@ pub(super) fn check(
     Err((question, [twists, dropped].into_iter().filter(|it: &Vec<_>| !it.is_empty()).collect()))
 }
 
-/// A hunk that the edit shows inside a block, and that has gone above that block's head.
+/// A hunk that the edit shows inside a block, and that has gone above that block's head on the word of one side's context.
 fn stray(file: &File<'_>, hunks: &[EditHunk<'_>], placements: &[Vec<Placement>], picks: &[usize]) -> Option<Rejection> {
     let chosen = |index: usize| &placements[index][picks[index]];
     let is_sure = |at: usize| file.heads_block(at) && file.text.find(file.text.lines[at].body).len() == 1;
@@ -51,7 +51,7 @@ fn stray(file: &File<'_>, hunks: &[EditHunk<'_>], placements: &[Vec<Placement>],
     };
     let is_stray = |&index: &usize| {
         head_of(index).is_some_and(|head| chosen(index).window.end <= head)
-            && !chosen(index).changes_nothing(&hunks[index])
+            && ![0, hunks[index].lines.len() - 1].into_iter().all(|line| chosen(index).is_anchored(line))
     };
     (1..hunks.len()).find(is_stray).map(|index| Rejection::unanchored(&hunks[index]))
 }
