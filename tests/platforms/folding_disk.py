@@ -44,7 +44,7 @@ class FoldingDisk(mfusepy.Operations):
         return {key: getattr(found, source) for key, source in fields.items()}
 
     def readdir(self, path, _):
-        return os.listdir(stored(path))
+        return [(it.name, {"st_ino": it.inode(), "st_mode": 0}, 0) for it in os.scandir(stored(path))]
 
     def create(self, path, mode, flags=0):
         return os.open(stored(path), flags | os.O_CREAT, mode)
@@ -62,7 +62,8 @@ class FoldingDisk(mfusepy.Operations):
         os.close(handle)
 
     def utimens(self, path, times=None):
-        os.utime(stored(path), ns=times, follow_symlinks=False)
+        now = (1 << 30) - 1  # UTIME_NOW
+        os.utime(stored(path), follow_symlinks=False, **({"ns": times} if times and times[1] != now else {}))
 
     def link(self, new, old):
         os.link(stored(old), stored(new))

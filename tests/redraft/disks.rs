@@ -155,3 +155,24 @@ fn a_change_that_cannot_be_recovered_blocks_no_read_and_can_be_given_up_whole() 
     let saved = find(&repo, ".git/redraft/rescued -type f");
     assert!(saved.lines().any(|path| fs::read(repo.path(path)).unwrap() == TEN_LINES.replace("one", "1").as_bytes()));
 }
+
+#[test]
+fn a_new_file_lands_with_the_executable_bit_that_is_staged() {
+    let repo = Repo::new();
+    repo.git(&["config", "core.fileMode", "false"]);
+    repo.session().create("s.sh", "true\n").unwrap();
+    repo.git(&["add", "--chmod=+x", "s.sh"]);
+    repo.session().squash(Squash::new()).unwrap();
+    assert!(repo.git(&["ls-tree", "HEAD", "s.sh"]).starts_with("100755"));
+}
+
+#[test]
+fn utf_8_is_not_written_where_git_expects_another_encoding() {
+    let repo = Repo::with(&[(".gitattributes", "*.t working-tree-encoding=ISO-8859-1\n"), ("f.t", "a\n")]);
+    assert!(repo.session().replace("f.t", "a", "\u{e9}").unwrap_err().message().contains("ISO-8859-1"));
+    assert_eq!(code(repo.session().create("g.t", "\u{e9}")), Code::InvalidInput);
+    repo.session().create("g.txt", "\u{e9}").unwrap();
+    repo.session().write("f.t", b"\xe9\n").unwrap();
+    repo.session().squash(Squash::new()).unwrap();
+    assert_eq!(repo.git(&["show", "HEAD:f.t"]).trim(), "\u{e9}");
+}

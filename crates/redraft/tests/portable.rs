@@ -117,6 +117,34 @@ fn a_change_of_case_is_a_move() {
 }
 
 #[test]
+fn a_file_whose_case_a_person_changes_stays_the_same_file() {
+    let Some(folder) = Folder::folding(&[]) else { return };
+    let (session, at) = (folder.session(), |name| folder.0.path().join(name));
+    let rename = |from, to| fs::rename(at(from), at("other")).and_then(|()| fs::rename(at("other"), at(to))).unwrap();
+    let landed = || {
+        let changes = session.squash(Squash::new()).unwrap().changes;
+        changes.iter().map(|it| format!("{:?} {}", it.kind, it.path)).collect::<Vec<_>>()
+    };
+    session.create("Src/A", "1\n").unwrap();
+    rename("Src/A", "Src/a");
+    session.undo(Undo::new()).unwrap();
+    assert_eq!(folder.names("."), [""; 0]);
+    session.create("Src/B", "1\n").unwrap();
+    assert_eq!(landed(), ["Created Src/B"]);
+    rename("Src", "src");
+    session.replace("src/B", "1", "2").unwrap();
+    assert_eq!(landed(), ["Modified Src/B"]);
+    let mut transaction = session.transaction();
+    transaction
+        .patch("*** Begin Patch\n*** Update File: src/B\n*** Move to: src/b\n@@\n-2\n+3\n*** End Patch")
+        .unwrap();
+    transaction.commit().unwrap();
+    assert_eq!(folder.names("src"), ["b"]);
+    session.delete("src/b").unwrap();
+    assert_eq!(landed(), ["Deleted Src/B"]);
+}
+
+#[test]
 fn an_undo_does_not_write_over_another_spelling() {
     let Some(folder) = Folder::folding(&[("notes", "old\n")]) else { return };
     folder.session().delete("notes").unwrap();

@@ -97,6 +97,15 @@ impl Filters<'_> {
         Ok(self.rules.at(path)?.is_excluded() || covers(&self.coming, path))
     }
 
+    /// The `working-tree-encoding` of the file at `path`, if it has one that is not UTF-8.
+    pub fn other_encoding(&mut self, path: &RepoPath) -> Result<Option<String>> {
+        let mut found = gix::attrs::search::Outcome::default();
+        found.initialize_with_selection(&Default::default(), ["working-tree-encoding"]);
+        self.rules.at(path)?.matching_attributes(&mut found);
+        let name = found.iter_selected().find_map(|it| Some(it.assignment.state.as_bstr()?.to_string()));
+        Ok(name.filter(|name| !name.replace('-', "").eq_ignore_ascii_case("utf8")))
+    }
+
     pub(crate) fn is_ignored_dir(&mut self, path: &RepoPath) -> Result<bool> {
         Ok(self.rules.at_entry(path, gix::index::entry::Mode::DIR)?.is_excluded())
     }
@@ -132,7 +141,7 @@ impl Filters<'_> {
             )
             .doing(action)?;
         let mode = match tracked {
-            _ if self.git.flag("core.fileMode") != Some(false) => *mode,
+            _ if self.git.trusts_modes() => *mode,
             Node::File(mode, _) => *mode,
             _ => crate::FILE_MODE,
         };

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use bstr::ByteSlice;
 use gix::{
     index::entry::{Flags, Mode, Stat},
     objs::Write as _,
@@ -49,7 +50,9 @@ impl<'a> Rules<'a> {
         self.find_hidden(path)?;
         let stack = self.stack.take().map_or_else(|| self.build(), Ok)?;
         let objects = self.scratch.as_ref().unwrap_or(&self.git.repo.objects);
-        let rules = self.stack.insert(stack).at_entry(path.bytes(), Some(mode), objects);
+        // Windows would take a tracked name such as `w:x` for a drive.
+        let name = if cfg!(windows) { path.bytes().replace(":", "_").into() } else { path.bytes().to_owned() };
+        let rules = self.stack.insert(stack).at_entry(name.as_bstr(), Some(mode), objects);
         rules.doing(format_args!("read Git's rules for {path}"))
     }
 

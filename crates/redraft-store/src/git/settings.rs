@@ -42,6 +42,11 @@ impl Git {
         self.flag("core.ignoreCase") == Some(true)
     }
 
+    /// Whether Git takes the executable bit from the disk.
+    pub fn trusts_modes(&self) -> bool {
+        self.flag("core.fileMode") != Some(false)
+    }
+
     /// The mode that `core.sharedRepository` gives a file or directory which would have had `usual`.
     pub(crate) fn shared_mode(&self, usual: u32) -> u32 {
         const KEY: &str = "core.sharedRepository";

@@ -39,6 +39,18 @@ impl Git {
         Ok(None)
     }
 
+    /// `path` as `tree` spells it, if that has it in any case or Unicode form.
+    pub fn spelling_in(&self, tree: Oid, path: &RepoPath) -> Result<Option<RepoPath>> {
+        let (mut dir, mut spelled) = (Some(tree.0), RepoPath::default());
+        for part in path.parts() {
+            let (entries, folded) = (self.entries(dir)?, crate::fold(part));
+            let alike = || entries.iter().find(|(name, _)| crate::fold(name) == folded);
+            let Some((name, &(mode, id))) = entries.get_key_value(part).or_else(alike) else { return Ok(None) };
+            (dir, spelled) = ((mode == SUBTREE).then_some(id), spelled.join(name));
+        }
+        Ok(Some(spelled))
+    }
+
     /// Two paths of `new` that a disk which folds names would take for one, unless `old` has both.
     pub fn new_twins(&self, old: Oid, new: Oid) -> Result<Option<[RepoPath; 2]>> {
         let mut todo = vec![(RepoPath::default(), Some(old.0), new.0)];

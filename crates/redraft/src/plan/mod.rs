@@ -137,8 +137,12 @@ impl Draft {
     pub fn finish(self) -> Result<ChangeSet> {
         self.check_denials()?;
         if let Some(twin) = self.files.twin_in_the_way()? {
-            let hint = "This disk takes that for the name which is to be written. Move it away, and try again.";
-            return Err(self.already_exists(&twin).advising(|_| hint.into()));
+            let kept = self.files.children(&twin).ok().and_then(|mut kept| kept.pop_first()).unwrap_or(twin.clone());
+            let hint = format!(
+                "This disk takes that for the name which is to be written. Move {} away, and try again.",
+                self.show(&kept)
+            );
+            return Err(self.already_exists(&twin).advising(|_| hint));
         }
         let Self { gate, files, mut step, mut warnings, .. } = self;
         let (stats, changes) = (files.stats(), files.into_changes());

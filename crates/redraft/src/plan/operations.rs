@@ -53,6 +53,7 @@ impl Draft {
         let veiled = self.veil(key, &old)?;
         let seen = veiled.as_ref().map_or(old.bytes(), |veiled| &veiled.bytes);
         self.check_for_markers(key, seen, &content)?;
+        self.check_encoding(key, seen, &content)?;
         let added = self.gate.new_credential(key, &content, || Ok(vec![seen.into()]))?;
         let disguised = self.gate.disguised_credential(key, seen, &content);
         let (content, are_recognised) = veiled.as_ref().map_or((content.clone(), true), |veiled| veiled.lift(content));
@@ -60,6 +61,23 @@ impl Draft {
         self.files.put(key, Node::File(mode, content))?;
         self.gate.check_credential(key, Exposure::Added, added)?;
         self.gate.check_credential(key, Exposure::Disguised, disguised.filter(|_| added.is_none()))
+    }
+
+    /// Git would take a file's first UTF-8 for its `working-tree-encoding`, and commit other letters.
+    fn check_encoding(&self, key: &RepoPath, old: &[u8], new: &[u8]) -> Result<()> {
+        let store = self.call.store();
+        if new.is_ascii()
+            || !old.is_ascii()
+            || str::from_utf8(new).is_err()
+            || key.is_outside()
+            || !store.has_repository()
+        {
+            return Ok(());
+        }
+        let Some(encoding) = store.git()?.filters()?.other_encoding(key)? else { return Ok(()) };
+        let path = self.show(key);
+        let message = format!(".gitattributes keeps {path} in {encoding:.40}, and the new text is UTF-8");
+        Err(Error::invalid(message, "Use only ASCII in the edit, or write the whole file in that encoding.").at(&path))
     }
 
     pub fn create(&mut self, path: &Path, content: Bytes) -> Result<()> {

@@ -84,6 +84,9 @@ pub fn news(session: &Session, comments: Comments) -> Result<Vec<String>> {
 
 /// The verdict of `paths.deny` and of the rules on secrets on another tool's reading a file, wherever that is.
 pub fn check_read(session: &Session, path: &Path) -> Result<()> {
+    // Windows has more ways to write a path than Redraft's own calls take, such as `\\.\C:\a` and `C:a`.
+    let reached = cfg!(windows).then(|| dunce::canonicalize(path).ok()).flatten();
+    let path = reached.as_deref().unwrap_or(path);
     let judge = |mut draft: Draft| {
         let key = draft.locate(path, Links::Follow)?.0;
         if !draft.gate.is_inside(&key) {

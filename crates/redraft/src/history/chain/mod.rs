@@ -157,11 +157,11 @@ fn author(step: &Step, floor: u64) -> Author {
 }
 
 impl<'a> Chain<'a> {
-    /// It begins with the `base`'s entry if there is one, and otherwise with what the first step found.
+    /// It begins with the `base`'s name and entry if there is one, and otherwise with what the first step found.
     pub fn new(
         loader: &'a Loader<'a>,
         trail: Trail<'a>,
-        base: Option<Blob>,
+        base: Option<(RepoPath, Blob)>,
         floor: u64,
         withdrawn: &HashSet<u64>,
     ) -> Self {
@@ -180,8 +180,8 @@ impl<'a> Chain<'a> {
             (Some(Node::File(_, file)), Node::Link(link)) => file == *link,
             (entry, _) => entry.as_ref() == Some(base) || !first.exists() && base.content().is_none(),
         };
-        if let Some(base) = base.filter(|base| !is_same(base)) {
-            first.stored = Stored::Saved(Cow::Owned(base.into()));
+        if let Some((name, base)) = base.filter(|(name, base)| *name != *first.path || !is_same(base)) {
+            (first.path, first.stored) = (Cow::Owned(name), Stored::Saved(Cow::Owned(base.into())));
         }
         let (links, lineage) = (trail.links.clone(), OnceCell::new());
         let (claims, settled, is_committed, is_cut) = Default::default();

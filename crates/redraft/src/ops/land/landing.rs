@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use redraft_policy::{Access, Violation};
-use redraft_store::{Blob, Git, Node, Oid, Privacy, RepoPath, SessionState};
+use redraft_store::{Blob, Git, Index, Node, Oid, Privacy, RepoPath, SessionState, Staged};
 
 use super::{Squash, conflict};
 use crate::{
@@ -58,6 +58,7 @@ struct Plan<'a> {
     judge: PrivacyJudge<'a>,
     /// Takes the new objects.
     git: &'a Git,
+    index: Option<Index<'a>>,
     landing: Landing<'a>,
     files: BTreeMap<RepoPath, File<'a>>,
     conflicts: Vec<Conflict>,
@@ -75,7 +76,7 @@ impl<'a> Lander<'a> {
         }
         let (private, outside, discarded) = Default::default();
         let landing = Landing { parent, tree: target, files: Vec::new(), private, outside, discarded };
-        let mut plan = Plan { judge, git, landing, files: BTreeMap::new(), conflicts: Vec::new() };
+        let mut plan = Plan { judge, git, index: None, landing, files: BTreeMap::new(), conflicts: Vec::new() };
         let places = places(self.survey, chains, target)?;
         let left: BTreeSet<_> = places.iter().flat_map(|it| it.from.iter().chain(&it.left)).collect();
         let mut stashed = Vec::new();
@@ -244,9 +245,15 @@ impl<'a> Lander<'a> {
                 self.questions(chain, was_approved),
             )?;
         }
-        // Where the disk has no executable bit or no links, a moved file takes those from its old entry.
+        // Where the disk has no executable bit or no links, a new file takes those from the index or its old entry.
         let origin = if before.is_absent() { &chain.versions[0].path } else { path };
-        let like = self.survey.entry(plan.judge.first_tree(), origin)?;
+        let mut like = self.survey.entry(plan.judge.first_tree(), origin)?;
+        if before.is_absent() && !plan.git.trusts_modes() && self.survey.tree.as_ref() == Some(plan.git.layout()) {
+            let index = plan.index.take().map_or_else(|| plan.git.index(), Ok)?;
+            if let Staged::Entry(staged @ Node::File(..)) = plan.index.insert(index).get(path)? {
+                like = staged;
+            }
+        }
         let after = match plan.judge.clear(path, node)? {
             Ok(cleared) => cleared.filtered(|node| plan.judge.filters.clean(path, node, &like))?.write(plan.git)?,
             Err(_) if node.is_absent() => Blob::Absent,

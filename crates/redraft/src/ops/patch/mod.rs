@@ -13,7 +13,7 @@ use redraft_text::{
 use super::edit::Edits;
 use crate::{
     base::{Code, Error, Result},
-    plan::{Draft, PlannedChange},
+    plan::{Draft, Links, PlannedChange},
 };
 
 /// Adds a patch of either kind, in any encoding, that is given in the directory `dir`.
@@ -79,7 +79,9 @@ fn apply(draft: &mut Draft, dir: &Path, section: &v4a::Section) -> Result<()> {
                 draft.delete(&path, false)?;
                 source.put(draft, &to)?;
             }
-            draft.set_content(&to, content)
+            draft.set_content(&to, content)?;
+            let is_respelled = to == key && draft.locate(&target, Links::Keep)? == draft.locate(&path, Links::Keep)?;
+            if is_respelled && target.file_name() != path.file_name() { draft.rename(&path, &target) } else { Ok(()) }
         }
     }
 }

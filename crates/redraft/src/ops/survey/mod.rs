@@ -158,8 +158,7 @@ impl<'a> Survey<'a> {
         let base = steps.first().filter(|step| step.number == 1).map(|_| self.base()).transpose()?;
         let (withdrawn, mut chains) = (withdrawn_claims(steps), Vec::new());
         for (trail, end) in self.ends(trails, wanted, read)? {
-            let start =
-                base.filter(|_| trail.is_first && !trail.is_dir()).map(|base| self.entry(base, trail.first().from));
+            let start = base.filter(|_| trail.is_first && !trail.is_dir()).map(|base| self.start(base, &trail, steps));
             let mut chain = Chain::new(&self.loader, trail, start.transpose()?, floor, &withdrawn);
             if self.returns_borrowed {
                 chain.return_borrowed()?;
@@ -173,6 +172,21 @@ impl<'a> Survey<'a> {
             chains.push(chain);
         }
         Ok(chains)
+    }
+
+    /// The base's name and entry for a file. Someone may have changed the name's case, which Git then overlooks.
+    fn start(&self, base: Oid, trail: &Trail<'_>, steps: &[Step]) -> Result<(RepoPath, Blob)> {
+        let (first, reader) = (trail.first(), self.loader.reader);
+        let (entry, is_made) = (self.entry(base, first.from)?, first.step.is_own() && first.before.is_absent());
+        let is_untouched = |name: &RepoPath| steps.iter().flat_map(|step| &step.changes).all(|it| it.path != *name);
+        if entry.is_absent()
+            && !is_made
+            && reader.store().folds_names()
+            && let Some(name) = reader.git().spelling_in(base, first.from)?.filter(is_untouched)
+        {
+            return self.entry(base, &name).map(|entry| (name, entry));
+        }
+        Ok((first.from.clone(), entry))
     }
 
     /// Once a merge is over, what the session did to settle it is Git's, and the conflict markers are nobody's.

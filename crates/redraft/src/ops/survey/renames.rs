@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use bstr::ByteSlice;
-use redraft_store::{Node, Oid, RepoPath, State};
+use redraft_store::{Kind, Node, Oid, RepoPath, State};
 
 use super::Survey;
 use crate::{
@@ -114,7 +114,7 @@ impl<'a> Survey<'a> {
         Ok(trails.into_iter().zip(ends).filter_map(|(trail, end)| Some((trail.filter(|it| it.0)?.1, end))).collect())
     }
 
-    /// For each of the `missing` files, the new file that is most like it, if one is.
+    /// For each of the `missing` files, the one with its name in another case, or else the new file that is most like it.
     fn find_renamed(
         &self,
         missing: &[(usize, Node)],
@@ -137,6 +137,13 @@ impl<'a> Survey<'a> {
                 && (old.bytes().len() >= TELLING_BYTES || path.file_name() == link.path.file_name())
             {
                 found.entry(*index).or_default().push(((shared, path.file_name() == link.path.file_name()), path));
+            }
+        }
+        for (index, link) in missing.iter().filter_map(|it| Some((it.0, lost(it.0)?))) {
+            if let Some(spelled) = tree.spell(link.path).ok().filter(|it| it != link.path && may_be(it))
+                && tree.kind(&spelled)? == Kind::File
+            {
+                found.insert(index, vec![(Likeness::default(), spelled)]);
             }
         }
         let best = |(index, mut paths): (usize, Vec<(Likeness, RepoPath)>)| {
