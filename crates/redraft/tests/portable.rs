@@ -148,9 +148,9 @@ fn a_file_whose_case_a_person_changes_stays_the_same_file() {
 fn an_undo_does_not_write_over_another_spelling() {
     let Some(folder) = Folder::folding(&[("notes", "old\n")]) else { return };
     folder.session().delete("notes").unwrap();
-    fs::write(folder.0.path().join("NOTES"), "theirs\n").unwrap();
+    fs::write(folder.0.path().join("Notes"), "theirs\n").unwrap();
     assert_eq!(folder.session().undo(Undo::new()).unwrap_err().code(), Code::AlreadyExists);
-    assert_eq!(folder.text("NOTES"), "theirs\n");
+    assert_eq!(folder.text("Notes"), "theirs\n");
 }
 
 #[cfg(windows)]

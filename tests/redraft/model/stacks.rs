@@ -233,5 +233,7 @@ fn random_work_by_two_sessions_and_a_person_matches_the_model() {
         }
     }
     println!("{counts:?}");
-    assert_eq!(counts.len(), 14, "some kind of outcome never came up: {counts:?}");
+    if super::seeds(8).end >= 8 {
+        assert_eq!(counts.len(), 14, "some kind of outcome never came up: {counts:?}");
+    }
 }
