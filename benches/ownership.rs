@@ -5,7 +5,7 @@
 use std::{fs, process::Command, time::Instant};
 
 use criterion::Criterion;
-use redraft::{Durability, Options, Restore, Session, Undo, unstable};
+use redraft::{Durability, Options, Restore, Session, Undo};
 use tempfile::TempDir;
 
 const FILE: &str = "edited.txt";
@@ -79,7 +79,7 @@ fn main() {
     let is_memory = std::env::args().any(|word| word == "--memory");
     let mut criterion =
         if is_memory { Criterion::default() } else { Criterion::default().sample_size(10).configure_from_args() };
-    let blame: fn(&Session) = |session| drop(unstable::blame(session, FILE).unwrap());
+    let blame: fn(&Session) = |session| drop(session.blame(FILE).unwrap());
     let rollback: fn(&Session) = |session| drop(session.with_dry_run().rollback(0, Restore::new()).unwrap());
     let pairs = [("lines", [(10_000, 10), (100_000, 10)]), ("steps", [(200, 1000), (200, 10_000)])];
     for (is_monotonous, (grown, sizes)) in [false, true].into_iter().flat_map(|same| pairs.map(|pair| (same, pair))) {

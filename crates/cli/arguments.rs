@@ -157,7 +157,7 @@ pub fn parse_mode(digits: &str) -> Result<u32, String> {
 
 /// Whether a command line that could not be parsed was meant to print JSON.
 pub fn asks_for_json() -> bool {
-    let lenient = Arguments::command().ignore_errors(true).try_get_matches();
-    std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json")
+    let lenient = Arguments::command().ignore_errors(true).try_get_matches_from(crate::words());
+    crate::words().iter().take_while(|word| *word != "--").any(|word| word == "--json")
         || lenient.is_ok_and(|matches| matches!(matches.subcommand_name(), Some("call" | "batch")))
 }

@@ -9,7 +9,7 @@ const CONFLICTS_SHOWN: usize = 20;
 
 /// This process's command line, as a shell would take it.
 fn command_line() -> String {
-    let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let words: Vec<_> = crate::words().iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     // Quoting would make `ID=side` harder to read, and no shell minds it after the first word.
     let quote =
         |word: &String| match word.chars().all(|c| c.is_ascii_alphanumeric() || "=-".contains(c)) && !word.is_empty() {

@@ -72,6 +72,7 @@ impl<'a> Context<'a> {
     pub fn session_named(&self, name: Option<&str>) -> Result<Session> {
         let workspace = self.workspace()?;
         let mut session = name.map_or_else(|| Ok(workspace.current_session()), |name| workspace.session(name))?;
+        session = unstable::requiring_start(&session);
         if let Some(actor) = &self.global.actor {
             session = session.with_actor(actor);
         }
@@ -91,7 +92,10 @@ impl<'a> Context<'a> {
         if !self.may_ask() || unstable::is_approved(session) {
             return session.clone();
         }
-        let ask = |question: &Question| if terminal::confirm(question.reason()) { Reply::Yes } else { Reply::No };
+        let ask = |question: &Question| match terminal::confirm(question.reason(), question.diff()) {
+            true => Reply::Yes,
+            false => Reply::No(None),
+        };
         unstable::with_approval(session, Approval::asking(ask))
     }
 

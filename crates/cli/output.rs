@@ -3,7 +3,6 @@
 use std::{
     cell::{OnceCell, RefCell},
     io::{self, IsTerminal, Write},
-    process::ExitCode,
 };
 
 use anstream::{AutoStream, ColorChoice};
@@ -116,7 +115,7 @@ impl Output {
         let _ = io::stderr().write_all(&page.finish().0);
     }
 
-    pub fn finish(&self, result: Result<()>) -> ExitCode {
+    pub fn finish(&self, result: Result<()>) -> i32 {
         let result = result.map_err(crate::hints::for_command_line);
         let fields = |error: &Error| crate::render::with(json!({"error": error}), json!(self.evidence.get()));
         let failed_json = |error: &Error| self.json && self.object(false, fields(error)).is_ok();
@@ -131,14 +130,13 @@ impl Output {
             let _ = io::stderr().write_all(&page.finish().0);
         }
         if let Some(status) = self.status.get() {
-            // On Windows it need not fit in a byte.
-            return u8::try_from(*status).map_or_else(|_| std::process::exit(*status), Into::into);
+            return *status;
         }
-        result.map_or_else(|error| if error.code().is_fault() { FAULT } else { REFUSED }.into(), |()| ExitCode::SUCCESS)
+        result.map_or_else(|error| if error.code().is_fault() { FAULT } else { REFUSED }.into(), |()| 0)
     }
 
     /// Prints help, the version, or what is wrong with the command line.
-    pub fn usage(&self, error: &clap::Error) -> ExitCode {
+    pub fn usage(&self, error: &clap::Error) -> i32 {
         if self.json && error.use_stderr() {
             let text = error.to_string();
             let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
@@ -148,6 +146,6 @@ impl Output {
         } else {
             let _ = error.print();
         }
-        if error.use_stderr() { USAGE.into() } else { ExitCode::SUCCESS }
+        if error.use_stderr() { USAGE.into() } else { 0 }
     }
 }

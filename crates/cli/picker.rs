@@ -4,11 +4,8 @@ use std::ops::Range;
 
 use redraft::{
     Code, Error, Part, Result, Session,
-    report::{ChangeKind, FileDiff},
-    unstable::{
-        self, printable,
-        review::{Hunk, hunks, modes},
-    },
+    report::{ChangeKind, FileDiff, Hunk},
+    unstable::{self, printable, review::modes},
 };
 
 use crate::{
@@ -44,45 +41,36 @@ fn ask(context: &Context<'_>, what: &str, show: impl FnOnce(&mut Page)) -> Answe
     }
 }
 
-/// Both texts, if its hunks can land one at a time.
-fn texts(file: &FileDiff) -> Option<[String; 2]> {
+/// Its new text, if its hunks can land one at a time.
+fn text(file: &FileDiff) -> Option<String> {
     let is_plain = file.change.kind == ChangeKind::Modified && !file.entangled && modes(file)[0] == modes(file)[1];
-    let text = |side: Option<&[u8]>| unstable::decode_lossy(side.filter(|_| is_plain)?);
-    Some([text(file.before())?, text(file.after())?])
+    unstable::decode_lossy(file.after().filter(|_| is_plain)?)
 }
 
-/// A deletion is named by the line after it, which would also name a deletion that follows that line.
-fn separable(hunks: Vec<Hunk>) -> Vec<Hunk> {
-    let runs = hunks.chunk_by(|a, b| a.new.is_empty() && b.new.is_empty() && a.new.end + 1 == b.new.start);
-    let join = |run: &[Hunk]| Hunk {
-        old: run[0].old.start..run[run.len() - 1].old.end,
-        new: run[0].new.start..run[run.len() - 1].new.end,
-    };
-    runs.map(join).collect()
-}
-
-fn show(page: &mut Page, name: &str, [old, new]: [&[&str]; 2], hunks: &[Hunk], at: usize) {
-    let hunk = &hunks[at];
-    let above = hunk.new.start.saturating_sub(CONTEXT).max(hunks[..at].last().map_or(0, |last| last.new.end));
-    let below = (hunk.new.end + CONTEXT).min(hunks.get(at + 1).map_or(new.len(), |next| next.new.start));
-    page.line(STRONG, format_args!("{name}:{} ({}/{})", hunk.new.start + 1, at + 1, hunks.len()));
-    let mut lines = |style, sign, lines: &[&str], range: Range<usize>| {
-        lines[range]
+fn show(page: &mut Page, name: &str, new: &[String], hunks: &[Hunk], at: usize) {
+    let place = |hunk: &Hunk| hunk.new_start - 1..hunk.new_start - 1 + hunk.added.len();
+    let (hunk, Range { start, end }) = (&hunks[at], place(&hunks[at]));
+    let above = start.saturating_sub(CONTEXT).max(hunks[..at].last().map_or(0, |last| place(last).end));
+    let below = (end + CONTEXT).min(hunks.get(at + 1).map_or(new.len(), |next| place(next).start));
+    page.line(STRONG, format_args!("{name}:{} ({}/{})", hunk.new_start, at + 1, hunks.len()));
+    let runs = [
+        (PLAIN, ' ', &new[above..start]),
+        (REMOVED, '-', &hunk.removed),
+        (ADDED, '+', &hunk.added),
+        (PLAIN, ' ', &new[end..below]),
+    ];
+    for (style, sign, lines) in runs {
+        lines
             .iter()
             .for_each(|line| _ = page.line(style, format_args!("{sign}{}", line.trim_end_matches(['\r', '\n']))));
-    };
-    lines(PLAIN, ' ', new, above..hunk.new.start);
-    lines(REMOVED, '-', old, hunk.old.clone());
-    lines(ADDED, '+', new, hunk.new.clone());
-    lines(PLAIN, ' ', new, hunk.new.end..below);
+    }
 }
 
 /// The parts of one file that are to land, and whether to go on.
 fn pick_in(context: &Context<'_>, file: &FileDiff, whole: &Part) -> (Vec<Part>, bool) {
-    let (name, texts) = (printable(file.change.path.as_bytes()), texts(file));
-    let [old, new] =
-        [0, 1].map(|side| texts.iter().flat_map(|texts| texts[side].split_inclusive('\n')).collect::<Vec<_>>());
-    let hunks = separable(hunks(&old, &new));
+    let (name, text) = (printable(file.change.path.as_bytes()), text(file));
+    let new: Vec<String> = text.iter().flat_map(|text| text.split_inclusive('\n')).map(Into::into).collect();
+    let hunks = if text.is_some() { file.hunk_list() } else { Vec::new() };
     if hunks.is_empty() {
         let answer = ask(context, "file", |page| {
             page.line(STRONG, format_args!("{name} ({})", word(file.change.kind))).patch(&file.hunks())
@@ -91,12 +79,12 @@ fn pick_in(context: &Context<'_>, file: &FileDiff, whole: &Part) -> (Vec<Part>, 
         return (is_taken.then(|| whole.clone()).into_iter().collect(), answer != Answer::Quit);
     }
     let (mut parts, mut answer) = (Vec::new(), Answer::This(false));
-    for (at, Hunk { new: place, .. }) in hunks.iter().enumerate() {
+    for (at, hunk) in hunks.iter().enumerate() {
         if let Answer::This(_) = answer {
-            answer = ask(context, "hunk", |page| show(page, &name, [&old, &new], &hunks, at));
+            answer = ask(context, "hunk", |page| show(page, &name, &new, &hunks, at));
         }
         if let Answer::This(true) | Answer::RestOfFile(true) = answer {
-            parts.push(whole.clone().lines(place.start + 1..=place.end.max(place.start + 1)));
+            parts.push(whole.clone().lines(hunk.lines.0..=hunk.lines.1));
         }
     }
     (if parts.len() == hunks.len() { vec![whole.clone()] } else { parts }, answer != Answer::Quit)

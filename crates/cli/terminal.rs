@@ -6,6 +6,7 @@ use std::{
     io::{self, BufRead, BufReader, IsTerminal, Write},
 };
 
+use redraft::{report::Diff, unstable::diff_in_brief};
 use redraft_agent::{ApprovalRequest, Decision};
 
 const CHARS_SHOWN: usize = 4000;
@@ -37,8 +38,12 @@ fn choice(question: &str) -> String {
     answer(question).unwrap_or_default()
 }
 
-pub fn confirm(reason: &str) -> bool {
-    matches!(choice(&format!("{}\nAllow it? [y/N]", visible(reason))).as_str(), "y" | "yes")
+fn lines_of(diff: &Diff) -> String {
+    diff_in_brief(diff).into_iter().map(|line| line + "\n").collect()
+}
+
+pub fn confirm(reason: &str, diff: &Diff) -> bool {
+    matches!(choice(&format!("{}{}\nAllow it? [y/N]", lines_of(diff), visible(reason))).as_str(), "y" | "yes")
 }
 
 pub fn decide(request: &ApprovalRequest) -> Decision {
@@ -48,13 +53,19 @@ pub fn decide(request: &ApprovalRequest) -> Decision {
         more => format!(" [and {more} more characters]"),
     };
     let [call, reason] = [&format!("{call:.CHARS_SHOWN$}"), &request.reason].map(|text| visible(text));
-    match choice(&format!("{call}{rest}\n{reason}\nAllow it? [y/N, or e to edit]")).as_str() {
+    match choice(&format!(
+        "{call}{rest}\n{}{reason}\nAllow it? [y/N, e to edit, or r to refuse with a reason]",
+        lines_of(&request.diff)
+    ))
+    .as_str()
+    {
         "y" | "yes" => Decision::Allow,
         "e" | "edit" => {
             let edited =
                 ask("The new arguments, as JSON on one line:").and_then(|line| serde_json::from_str(&line).ok());
             edited.map_or(Decision::Deny, Decision::Edit)
         }
+        "r" => ask("The reason, for the agent:").map_or(Decision::Deny, Decision::DenyWith),
         _ => Decision::Deny,
     }
 }

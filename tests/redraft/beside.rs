@@ -1,6 +1,6 @@
 //! A person works in the agent's files. What becomes of single lines is tested with the lineage.
 
-use redraft::{Code, Restore, Squash, Undo, unstable};
+use redraft::{Code, Restore, Squash, Undo};
 
 use crate::support::{Repo, TEN_LINES, code, feed, is_installed};
 
@@ -21,7 +21,7 @@ fn a_renamed_file_is_undone_where_it_is_and_lands_under_the_branchs_name() {
         let repo = edited();
         assert!(repo.shell().args(["-ec", script]).output().unwrap().status.success());
         let session = repo.session();
-        assert_eq!(unstable::blame(&session, "b").unwrap()[1].step, Some(1), "{script}");
+        assert_eq!(session.blame("b").unwrap()[1].step, Some(1), "{script}");
         session.undo(Undo::new()).unwrap();
         assert_eq!((repo.text("b").as_str(), repo.path("a.txt").exists()), (TEN_LINES, false), "{script}");
         session.redo(Undo::new()).unwrap();
@@ -169,11 +169,11 @@ fn a_comment_stays_on_its_line_through_edits_and_moves() {
     let repo = Repo::new();
     let session = repo.session();
     session.create("f", "fn one() {\n    1\n}\n\nfn two() {\n    2\n}\n").unwrap();
-    unstable::comment(&session, "f", 7, "On the last brace").unwrap();
+    session.add_comment("f", 7, "On the last brace").unwrap();
     session.replace("f", "fn one", "use a;\nuse b;\nuse c;\n\nfn one").unwrap();
     session.rename("f", "g").unwrap();
     repo.change("g", "use a;\n", "");
-    let comment = &unstable::comments(&session).unwrap()[0];
+    let comment = &session.comments().unwrap()[0];
     assert_eq!((comment.path.as_str(), comment.line), ("g", 10));
 }
 

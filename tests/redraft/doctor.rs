@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
-use redraft::{Restore, Squash, Undo, unstable};
+use redraft::{Restore, Squash, Undo};
 
 use crate::support::{Repo, TEN_LINES};
 
@@ -16,7 +16,7 @@ fn worked_in(repo: Repo) -> Repo {
 }
 
 fn parts(repo: &Repo) -> Vec<String> {
-    unstable::doctor(&repo.workspace()).unwrap().findings.into_iter().map(|finding| finding.part).collect()
+    repo.workspace().doctor().unwrap().findings.into_iter().map(|finding| finding.part).collect()
 }
 
 fn only_file_in(repo: &Repo, dir: &str) -> PathBuf {
@@ -32,7 +32,7 @@ fn object_file(repo: &Repo, revision: &str) -> PathBuf {
 /// Expects findings in just these parts, runs their commands, and expects health.
 #[track_caller]
 fn run_commands(repo: &Repo, expected: &[&str]) {
-    let findings = unstable::doctor(&repo.workspace()).unwrap().findings;
+    let findings = repo.workspace().doctor().unwrap().findings;
     assert_eq!(findings.iter().map(|finding| &finding.part).collect::<Vec<_>>(), expected, "{findings:#?}");
     for finding in findings {
         let output = repo.command("sh").args(["-c", finding.command.as_ref().unwrap()]).output().unwrap();
@@ -42,7 +42,7 @@ fn run_commands(repo: &Repo, expected: &[&str]) {
 
 fn mend(repo: &Repo, expected: &[&str]) {
     run_commands(repo, expected);
-    assert_eq!(unstable::doctor(&repo.workspace()).unwrap().findings, []);
+    assert_eq!(repo.workspace().doctor().unwrap().findings, []);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn what_only_a_backup_can_restore_is_named_without_a_command() {
     ] {
         let backup = repo.home.path().join("backup");
         fs::rename(&path, &backup).unwrap();
-        let [finding] = unstable::doctor(&repo.workspace()).unwrap().findings.try_into().unwrap();
+        let [finding] = repo.workspace().doctor().unwrap().findings.try_into().unwrap();
         assert_eq!((finding.part.as_str(), finding.command), (part, None));
         fs::rename(&backup, &path).unwrap();
     }

@@ -80,7 +80,7 @@ fn two_sessions() -> Repo {
 }
 
 fn assert_open_session_is_whole(repo: &Repo) {
-    assert_eq!(unstable::doctor(&repo.workspace()).unwrap().findings, []);
+    assert_eq!(repo.workspace().doctor().unwrap().findings, []);
     approved(&repo.workspace(), "s").rollback(0, Restore::new()).unwrap();
     assert_eq!([repo.text("a.txt"), repo.text(".env")], ["one\n", "KEPT=1\n"]);
 }
@@ -252,7 +252,7 @@ fn edits_and_undos_go_on_beside_gc() {
             assert_eq!(repo.workspace().gc(Gc::new().keep_days(0)).unwrap().warnings, [""; 0]);
         }
     });
-    assert_eq!(unstable::doctor(&repo.workspace()).unwrap().findings, []);
+    assert_eq!(repo.workspace().doctor().unwrap().findings, []);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use std::os::unix::fs::symlink;
 
-use redraft::{Code, Restore, Undo, unstable};
+use redraft::{Code, Restore, Undo};
 
 use crate::support::{Repo, TEN_LINES, code};
 
@@ -43,8 +43,8 @@ fn the_net_change_leaves_out_a_persons_lines_and_step_diffs_do_not() {
         diff.files[0].hunks().lines().filter(|line| line.starts_with('+')).collect::<String>()
     };
     assert_eq!(added(session.diff().unwrap()), "+1+10");
-    assert_eq!(added(unstable::diff_steps(&session, 0, 3).unwrap()), "+1+person+10");
-    assert_eq!(added(unstable::diff_steps(&session, 2, 1).unwrap()), "+five");
+    assert_eq!(added(session.diff_between(0, 3).unwrap()), "+1+person+10");
+    assert_eq!(added(session.diff_between(2, 1).unwrap()), "+five");
     assert_eq!(added(session.show(3).unwrap().1), "+10");
     assert_eq!(code(session.show(4)), Code::NotFound);
 }

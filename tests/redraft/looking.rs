@@ -12,7 +12,7 @@ use crate::support::{Repo, code, disk::apply};
 fn worked_in() -> Repo {
     let repo = Repo::new();
     repo.session().replace("a.txt", "two", "2").unwrap();
-    unstable::comment(&repo.session(), "a.txt", 2, "Why?").unwrap();
+    repo.session().add_comment("a.txt", 2, "Why?").unwrap();
     repo.put("untracked", "mine");
     // A command that was never seen to end.
     unstable::observe::begin(
@@ -29,10 +29,13 @@ fn worked_in() -> Repo {
 fn own_lines(session: &Session) -> [Vec<String>; 2] {
     let diff = session.diff().unwrap();
     assert!(diff.files.iter().all(|file| !file.entangled));
-    let blamed = unstable::blame(session, "a.txt").unwrap();
-    assert!(blamed.iter().all(|line| line.origin != unstable::Origin::Outside), "{blamed:?}");
+    let blamed = session.blame("a.txt").unwrap();
+    assert!(blamed.iter().all(|line| line.origin != redraft::report::Origin::Outside), "{blamed:?}");
     let added = diff.files[0].hunks().lines().filter_map(|line| line.strip_prefix('+')).map(Into::into).collect();
-    [added, blamed.into_iter().filter(|line| line.origin == unstable::Origin::Own).map(|line| line.text).collect()]
+    [
+        added,
+        blamed.into_iter().filter(|line| line.origin == redraft::report::Origin::Own).map(|line| line.text).collect(),
+    ]
 }
 
 #[test]
@@ -46,7 +49,7 @@ fn every_look_and_dry_run_works_while_the_lock_is_held_and_writes_nothing() {
     assert_eq!((session.status().unwrap().changes.len(), session.log().unwrap().len()), (1, 1));
     assert_eq!(workspace.session("hooked").unwrap().status().unwrap().unfinished_count, 1);
     assert_eq!((session.show(1).unwrap().1.files.len(), workspace.sessions().unwrap().len()), (1, 2));
-    assert_eq!((unstable::comments(&session).unwrap().len(), unstable::refusals(&session).unwrap().len()), (1, 0));
+    assert_eq!((session.comments().unwrap().len(), session.refusals().unwrap().len()), (1, 0));
     assert_eq!(session.read("untracked").unwrap().bytes, b"mine");
     assert!(redraft_web::review::export(&session, redraft_web::review::Prompts::Omit).unwrap().contains("a.txt"));
 
@@ -116,7 +119,7 @@ fn a_session_of_another_work_tree_is_not_read_from_this_one() {
     let session = repo.workspace().session("apart").unwrap();
     session.start_isolated(None).unwrap();
     assert_eq!(code(session.read("a.txt")), Code::Conflict);
-    assert_eq!(code(unstable::list(&mut session.transaction(), ".".as_ref(), 9)), Code::Conflict);
+    assert_eq!(code(session.list(".")), Code::Conflict);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Turns, ranges of steps, other sessions' steps, and saying whose a change is.
 
-use redraft::{Code, Part, Restore, Squash, Undo, report::StepKind, unstable};
+use redraft::{Code, Part, Restore, Squash, Undo, report::StepKind};
 use serde_json::json;
 
 use crate::support::{Repo, TEN_LINES, code};
@@ -70,7 +70,7 @@ fn a_disowned_part_is_left_alone_until_that_is_undone() {
         let outcome = session.disown(part).unwrap();
         assert_eq!((outcome.step, outcome.changes.len(), repo.files()), (Some(4), 0, files));
         assert_eq!((session.log().unwrap()[3].kind, added(&repo, Part::new())), (StepKind::Disown, "29".into()));
-        assert_eq!(unstable::blame(&session, "a.txt").unwrap()[4].origin, unstable::Origin::Outside);
+        assert_eq!(session.blame("a.txt").unwrap()[4].origin, redraft::report::Origin::Outside);
         session.undo(Undo::new()).unwrap();
         assert_eq!(added(&repo, Part::new()), "259");
         session.redo(Undo::new()).unwrap();

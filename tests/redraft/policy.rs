@@ -1,6 +1,6 @@
 use std::os::unix::fs::symlink;
 
-use redraft::{Code, Options, Restore, Squash, Undo, report::Privacy, unstable};
+use redraft::{Code, Options, Restore, Squash, Undo, report::Privacy};
 
 use crate::support::{Repo, code, json, token};
 
@@ -53,7 +53,7 @@ fn redraft_toml_adds_rules_and_limits() {
     session.with_approval().write("ci/run", "").unwrap();
     session.write("node_modules/own/x", "").unwrap();
     assert_eq!(session.write(".env.example", "A=").unwrap().changes[0].private, None);
-    assert_eq!(unstable::refusals(&session).unwrap().len(), 5);
+    assert_eq!(session.refusals().unwrap().len(), 5);
     assert_eq!(session.log().unwrap().iter().map(|step| step.approved).collect::<Vec<_>>(), [true, false, false]);
 
     repo.put("redraft.toml", "\n[paths]\ndenny = []\n");

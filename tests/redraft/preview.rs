@@ -7,7 +7,7 @@ use std::{
     process::{Child, Stdio},
 };
 
-use redraft::{Workspace, unstable};
+use redraft::Workspace;
 use redraft_web::preview::find;
 use serde_json::{Value, json};
 
@@ -82,7 +82,7 @@ fn nothing_guarded_is_served_or_logged() {
     for path in paths.split(' ') {
         assert_eq!(preview.get(path).0, 403, "{path}");
     }
-    assert_eq!(unstable::refusals(&repo.workspace().current_session()).unwrap(), []);
+    assert_eq!(repo.workspace().current_session().refusals().unwrap(), []);
 }
 
 #[test]

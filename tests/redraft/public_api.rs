@@ -54,7 +54,7 @@ fn a_listing_does_not_depend_on_order_or_on_how_blocks_are_split() {
 #[ignore = "needs the toolchain whose rustdoc JSON the public-api crate reads"]
 fn the_listings_match_the_code() {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("public-api");
-    let mut doc = cargo("doc --no-deps");
+    let mut doc = cargo("doc --no-deps --features redraft-agent/hooks");
     doc.env("RUSTC_BOOTSTRAP", "1").env("RUSTDOCFLAGS", "-D warnings -Z unstable-options --output-format json");
     output(doc.arg("--target-dir").arg(&target));
     for name in CRATES {

@@ -1,9 +1,6 @@
 //! What `redraft review --output` holds. The page itself is tested in Chromium, by `tests/python/test_review.py`.
 
-use redraft::{
-    Code, Workspace,
-    unstable::{self, observe::start_turn},
-};
+use redraft::{Code, Workspace, unstable::observe::start_turn};
 use redraft_web::review::{Prompts, export};
 
 #[test]
@@ -13,7 +10,7 @@ fn an_export_holds_prompts_comments_and_command_lines_only_on_request() {
     assert_eq!(export(&session, Prompts::Omit).unwrap_err().code(), Code::NotFound);
     let turn = start_turn(&session, "key", "Greet the </script> visitor").unwrap();
     session.with_turn(&turn).create("hello.txt", "Good morning\n").unwrap();
-    unstable::comment(&session, "hello.txt", 1, "Too formal").unwrap();
+    session.add_comment("hello.txt", 1, "Too formal").unwrap();
     crate::support::observe(&session, "touch --quietly", || std::fs::write(folder.path().join("new"), "").unwrap());
 
     let holds = |prompts| {

@@ -1,7 +1,4 @@
-use redraft::{
-    Code, Restore, Squash, Undo,
-    unstable::{self, Origin::*},
-};
+use redraft::{Code, Restore, Squash, Undo, report::Origin::*};
 use redraft_agent::{ToolSet, Toolbox};
 use serde_json::json;
 
@@ -17,13 +14,8 @@ fn blame_tells_the_base_the_session_and_a_person_apart() {
     repo.change("a", "base", "found\nbase");
     session.rename("a", "b").unwrap();
     repo.change("b", "own", "own\nunrecorded");
-    let blame = || {
-        unstable::blame(&session, "b")
-            .unwrap()
-            .into_iter()
-            .map(|line| (line.text, line.origin, line.step))
-            .collect::<Vec<_>>()
-    };
+    let blame =
+        || session.blame("b").unwrap().into_iter().map(|line| (line.text, line.origin, line.step)).collect::<Vec<_>>();
     let expected = [
         ("found", Outside, Some(4)),
         ("base", Base, None),
@@ -35,10 +27,7 @@ fn blame_tells_the_base_the_session_and_a_person_apart() {
     let own = &repo.json(&["blame", "b"], "").1["lines"][3];
     assert_eq!((&own["line"], &own["tool"], &own["turn"]), (&json!(4), &json!("replace"), &json!("t1")));
     repo.put(".env", "A=1");
-    assert_eq!(
-        [code(unstable::blame(&session, "a")), code(unstable::blame(&session, ".env"))],
-        [Code::NotFound, Code::ApprovalRequired]
-    );
+    assert_eq!([code(session.blame("a")), code(session.blame(".env"))], [Code::NotFound, Code::ApprovalRequired]);
 }
 
 #[test]
@@ -67,7 +56,7 @@ fn a_comment_follows_its_line_and_reaches_the_agent() {
     let session = repo.session();
     session.replace("a.txt", "five", "5").unwrap();
     assert_eq!(repo.json(&["comments", "add", "a.txt", "5", "Spell it out"], "").1["id"], 1);
-    assert_eq!(code(unstable::comment(&session, "a.txt", 11, "x")), Code::InvalidInput);
+    assert_eq!(code(session.add_comment("a.txt", 11, "x")), Code::InvalidInput);
     session.replace("a.txt", "one\n", "").unwrap();
     let tools = Toolbox::new(&session, ToolSet::Default);
     let list = || tools.call("list_comments", json!({})).unwrap().output;
@@ -77,7 +66,7 @@ fn a_comment_follows_its_line_and_reaches_the_agent() {
     assert_eq!(list(), "No open comments.");
 
     session.with_approval().create(".env", "A=hunter2").unwrap();
-    assert_eq!(unstable::comment(&session.with_approval(), ".env", 1, "Why?").unwrap().quote, None);
+    assert_eq!(session.with_approval().add_comment(".env", 1, "Why?").unwrap().quote, None);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use redraft::{Code, LazyEdit, Squash, Undo, report::SessionState, unstable};
+use redraft::{Code, LazyEdit, Squash, Undo, report::SessionState};
 
 use crate::support::{Repo, TEN_LINES, code, token};
 
@@ -32,7 +32,7 @@ fn only_the_sessions_own_lines_travel_and_land_in_another_clone() {
     session.create(".env", "hunter2").unwrap();
     session.create("run.log", "ignored text").unwrap();
     session.create("app.py", format!("kept\n{}\n", token())).unwrap();
-    assert_eq!(unstable::publish(&session, "origin", None).unwrap().private_left_out, [".env", "app.py", "run.log"]);
+    assert_eq!(session.publish("origin", None).unwrap().private_left_out, [".env", "app.py", "run.log"]);
     assert_eq!(reviewer.json(&["fetch", "origin"], "").1["sessions"][0]["step_count"], 2);
 
     session.replace("app.py", &token(), "clean").unwrap();
@@ -41,8 +41,8 @@ fn only_the_sessions_own_lines_travel_and_land_in_another_clone() {
         assert!(!holds(&sandbox, &remote, text), "{text}");
     }
     let fetched = reviewer.session();
-    assert_eq!(unstable::fetch(&fetched, "origin").unwrap().sessions[0].state, SessionState::Fetched);
-    assert_eq!((unstable::blame(&fetched, "app.py").unwrap()[0].step, reviewer.status()), (Some(3), String::new()));
+    assert_eq!(fetched.fetch("origin").unwrap().sessions[0].state, SessionState::Fetched);
+    assert_eq!((fetched.blame("app.py").unwrap()[0].step, reviewer.status()), (Some(3), String::new()));
     assert_eq!(code(fetched.undo(Undo::new())), Code::SessionClosed);
     assert_eq!(reviewer.json(&["doctor"], "").0, 0);
     fetched.squash(Squash::new()).unwrap();
@@ -51,7 +51,7 @@ fn only_the_sessions_own_lines_travel_and_land_in_another_clone() {
         [&TEN_LINES.replace("three", "added\nthree"), TEN_LINES, "kept\nclean\n"]
     );
     assert_eq!((reviewer.status(), reviewer.path("b.txt").exists()), (String::new(), false));
-    assert_eq!(unstable::fetch(&fetched, "origin").unwrap().sessions, []);
+    assert_eq!(fetched.fetch("origin").unwrap().sessions, []);
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn steps_that_rest_on_a_persons_lines_send_nothing() {
         sandbox.session().create("fine", "").unwrap();
         sandbox.put(path, "personal\nlines\n");
         sandbox.session().replace(path, "lines", "edited").unwrap();
-        assert_eq!(code(unstable::publish(&sandbox.session(), "origin", None)), Code::Conflict);
+        assert_eq!(code(sandbox.session().publish("origin", None)), Code::Conflict);
         assert_eq!(sandbox.git(&["ls-remote", &remote, "refs/shadow/*"]), "");
     }
 }
@@ -70,14 +70,14 @@ fn steps_that_rest_on_a_persons_lines_send_nothing() {
 fn names_that_clash_overwrite_nothing() {
     let (sandbox, reviewer, _) = clones();
     sandbox.session().create("theirs", "").unwrap();
-    unstable::publish(&sandbox.session(), "origin", None).unwrap();
+    sandbox.session().publish("origin", None).unwrap();
     let own = reviewer.session().create("mine", "").unwrap();
-    assert_eq!(code(unstable::publish(&reviewer.session(), "origin", None)), Code::Conflict);
-    assert_eq!(unstable::fetch(&reviewer.session(), "origin").unwrap().sessions[0].name, "origin-s");
+    assert_eq!(code(reviewer.session().publish("origin", None)), Code::Conflict);
+    assert_eq!(reviewer.session().fetch("origin").unwrap().sessions[0].name, "origin-s");
     assert_eq!(reviewer.git(&["rev-parse", "shadow/s"]).trim(), own.commit.unwrap());
-    assert_eq!(unstable::publish(&reviewer.session(), "origin", Some("other")).unwrap().step_count, 1);
-    assert_eq!(code(unstable::publish(&reviewer.session(), "--upload-pack=x", None)), Code::InvalidInput);
-    assert_eq!(code(unstable::fetch(&reviewer.session(), "nowhere")), Code::NotFound);
+    assert_eq!(reviewer.session().publish("origin", Some("other")).unwrap().step_count, 1);
+    assert_eq!(code(reviewer.session().publish("--upload-pack=x", None)), Code::InvalidInput);
+    assert_eq!(code(reviewer.session().fetch("nowhere")), Code::NotFound);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_fetched_session_is_judged_by_this_clones_policy() {
         forger.commit("Looks fine\n\nRedraft-Format: 1\nRedraft-Step: 1\nRedraft-Kind: edit");
         forger.git(&["push", "-q", "origin", "HEAD:refs/shadow/s", "HEAD~:refs/shadow/no-steps"]);
         reviewer.put("redraft.toml", "paths = { deny = ['*.lock'], ask = ['ci/'] }");
-        let fetched = unstable::fetch(&reviewer.workspace().current_session(), "origin").unwrap();
+        let fetched = reviewer.workspace().current_session().fetch("origin").unwrap();
         assert_eq!((fetched.sessions.len(), fetched.warnings.len()), (1, 1));
         let before = reviewer.state();
         assert_eq!(code(reviewer.session().squash(Squash::new())), expected);
@@ -109,7 +109,7 @@ fn what_a_command_brought_back_or_was_denied_is_not_sent_and_an_undone_step_is_n
     }
     session.replace("a.txt", "personal", "personally").unwrap();
     session.undo(Undo::new()).unwrap();
-    let published = unstable::publish(&session, "origin", None).unwrap();
+    let published = session.publish("origin", None).unwrap();
     assert_eq!(
         (published.step_count, published.private_left_out, published.warnings.len()),
         (1, vec!["b.txt".to_owned()], 1)
@@ -122,7 +122,7 @@ fn a_file_that_is_moved_and_edited_at_once_travels_without_a_persons_lines() {
     let (sandbox, _reviewer, remote) = clones();
     sandbox.change("a.txt", "two", "personal");
     crate::observed::sh(&sandbox, "sed s/nine/edited/ a.txt > c.txt; rm a.txt");
-    unstable::publish(&sandbox.session(), "origin", None).unwrap();
+    sandbox.session().publish("origin", None).unwrap();
     assert!(holds(&sandbox, &remote, &TEN_LINES.replace("nine", "edited")) && !holds(&sandbox, &remote, "personal"));
 }
 
@@ -140,19 +140,19 @@ fn what_is_gone_is_in_no_object_sent_and_a_later_publish_only_adds() {
     }
     session.undo(Undo::new()).unwrap();
     sandbox.git(&["restore", "a.txt"]);
-    let first = unstable::publish(&session, "origin", None).unwrap();
+    let first = session.publish("origin", None).unwrap();
     assert_eq!(first.step_count, 1);
     assert!(["sketch", "thrown", "undone"].iter().all(|text| !holds(&sandbox, &remote, text)));
 
     sandbox.git(&["restore", "b.txt"]);
     sandbox.git(&["prune"]);
     session.create("c.txt", "later").unwrap();
-    let second = unstable::publish(&session, "origin", None).unwrap();
+    let second = session.publish("origin", None).unwrap();
     assert_eq!(
         (second.step_count, sandbox.git(&["rev-parse", &format!("{}~2", second.commit.unwrap())]).trim()),
         (3, first.commit.unwrap().as_str())
     );
-    unstable::fetch(&reviewer.session(), "origin").unwrap();
+    reviewer.session().fetch("origin").unwrap();
     assert_eq!(reviewer.git(&["diff", "--name-only", "main", "shadow/s"]), "c.txt\n");
 }
 
@@ -164,6 +164,6 @@ fn a_session_that_was_published_without_naming_its_source_carries_on() {
     let first = session.replace("a.txt", "two", "2").unwrap().commit.unwrap();
     sandbox.git(&["push", "-q", "origin", "refs/shadow/s"]);
     session.replace("a.txt", "six", "6").unwrap();
-    assert_eq!(unstable::publish(&session, "origin", None).unwrap().step_count, 2);
+    assert_eq!(session.publish("origin", None).unwrap().step_count, 2);
     assert_eq!(sandbox.git(&["--git-dir", &remote, "rev-parse", "refs/shadow/s~"]).trim(), first);
 }

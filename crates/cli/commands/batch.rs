@@ -21,6 +21,6 @@ impl Batch {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let session = self.flags.apply(context.session()?);
         let calls = input::json(&session, r#"a JSON array of {"tool": ..., "arguments": {...}}"#)?;
-        print(context, self.tools.attended(context, &session).batch(calls)?)
+        print(context, self.tools.attended(context, &session)?.batch(calls)?)
     }
 }

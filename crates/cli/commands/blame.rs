@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use redraft::{
     Result,
-    unstable::{self, BlameLine, Origin},
+    report::{BlameLine, Origin},
 };
 use serde_json::json;
 
@@ -24,7 +24,7 @@ impl Blame {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let path = context.path(&self.path)?;
         let session = context.session()?;
-        let lines = unstable::blame(&context.asking(&session), &path)?;
+        let lines = context.asking(&session).blame(&path)?;
         let info = session.info()?;
         context.output.result(
             || json!({"session": info.map(|info| info.name), "lines": lines}),

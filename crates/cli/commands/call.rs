@@ -24,7 +24,7 @@ impl Call {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let session = self.flags.apply(context.session()?);
         let arguments = input::json(&session, "the tool's arguments as one JSON object")?;
-        print(context, self.tools.attended(context, &session).call(&self.tool, arguments)?)
+        print(context, self.tools.attended(context, &session)?.call(&self.tool, arguments)?)
     }
 }
 
@@ -39,17 +39,22 @@ pub struct Tools {
     #[arg(long, default_value = "filesystem")]
     #[arg(value_parser = PossibleValuesParser::new(Profile::ALL.iter().map(|one| one.name())).try_map(|name| name.parse::<Profile>()))]
     profile: Profile,
+    /// Offer only these tools
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    only: Option<Vec<String>>,
 }
 
 impl Tools {
-    pub fn open(&self, session: &Session) -> Toolbox {
-        Toolbox::new(session, self.set).with_profile(self.profile).with_pages(redraft_web::pages::found(session))
+    pub fn open(&self, session: &Session) -> Result<Toolbox> {
+        let tools =
+            Toolbox::new(session, self.set).with_profile(self.profile).with_pages(redraft_web::pages::found(session));
+        self.only.iter().try_fold(tools, |tools, names| tools.only(names))
     }
 
     /// Like [`Self::open`], asking the person at the terminal for approval if there is one.
-    pub fn attended(&self, context: &Context<'_>, session: &Session) -> Toolbox {
-        let tools = self.open(session);
-        if context.may_ask() { tools.with_approver(terminal::decide) } else { tools }
+    pub fn attended(&self, context: &Context<'_>, session: &Session) -> Result<Toolbox> {
+        let tools = self.open(session)?;
+        Ok(if context.may_ask() { tools.with_approver(terminal::decide) } else { tools })
     }
 }
 

@@ -1,9 +1,6 @@
 use std::path::PathBuf;
 
-use redraft::{
-    Result,
-    unstable::{self, Comment, printable},
-};
+use redraft::{Result, report::Comment, unstable::printable};
 use serde_json::json;
 
 use crate::{
@@ -47,11 +44,11 @@ impl Comments {
         let (session, info) = context.session_to_read()?;
         let name = json!({"session": info.map(|info| info.name)});
         let comment = match self.action {
-            Some(Action::Add { path, line, text }) => unstable::comment(&session, context.path(&path)?, line, &text)?,
-            Some(Action::Done { id }) => unstable::resolve_comment(&session, id)?,
+            Some(Action::Add { path, line, text }) => session.add_comment(context.path(&path)?, line, &text)?,
+            Some(Action::Done { id }) => session.resolve_comment(id)?,
             None => {
                 let comments: Vec<_> =
-                    unstable::comments(&session)?.into_iter().filter(|comment| self.all || !comment.done).collect();
+                    session.comments()?.into_iter().filter(|comment| self.all || !comment.done).collect();
                 let list = |page: &mut Page| comments.iter().for_each(|comment| describe(page, comment));
                 return context.output.result(|| with(name, json!({"comments": comments})), list);
             }

@@ -1,10 +1,6 @@
 use std::path::PathBuf;
 
-use redraft::{
-    Result,
-    report::FileDiff,
-    unstable::{self, printable},
-};
+use redraft::{Result, report::FileDiff, unstable::printable};
 use serde_json::json;
 
 use crate::{
@@ -43,11 +39,9 @@ impl Diff {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let (session, info) = context.session_to_read()?;
         let diff = match self.from {
-            Some(from) => unstable::diff_steps(
-                &session,
-                from,
-                self.to.or(info.as_ref().map(|info| info.step_count)).unwrap_or(0),
-            )?,
+            Some(from) => {
+                session.diff_between(from, self.to.or(info.as_ref().map(|info| info.step_count)).unwrap_or(0))?
+            }
             None => self.all.apply(session).diff_part(self.part.part(context, &self.paths)?)?,
         };
         let json = || {

@@ -1,7 +1,4 @@
-use redraft::{
-    Code, Error, Result,
-    unstable::{self, Health},
-};
+use redraft::{Code, Error, Result, report::Health};
 use serde_json::json;
 
 use crate::{
@@ -18,7 +15,7 @@ pub struct Doctor {}
 
 impl Doctor {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
-        let health = unstable::doctor(&context.workspace()?)?;
+        let health = context.workspace()?.doctor()?;
         let hooks = Hooks::find(context, &context.workspace()?);
         let (json, text) =
             (with(&health, json!({"hooks": hooks.installed})), |page: &mut Page| describe(page, &health, &hooks));

@@ -1,4 +1,4 @@
-use redraft::{Result, unstable};
+use redraft::Result;
 
 use crate::{
     context::Context,
@@ -19,7 +19,7 @@ pub struct Fetch {
 
 impl Fetch {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
-        let (fetched, dry_run) = (unstable::fetch(&context.session()?, &self.remote)?, context.global.dry_run);
+        let (fetched, dry_run) = (context.session()?.fetch(&self.remote)?, context.global.dry_run);
         context.output.result(
             || dry_run_json(&fetched, dry_run),
             |page| {

@@ -1,5 +1,5 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use redraft::{Code, Error, Result};
+use redraft::{Code, Error, Result, Workspace};
 use redraft_agent::hooks::{self, Harness, Reach};
 
 use crate::{context::Context, input};
@@ -34,10 +34,11 @@ impl Hook {
         }
         let blocked = |_: &Error| context.output.exit_with(hooks::BLOCK);
         let root = context.global.root.as_deref().map(|root| context.path(root)).transpose().inspect_err(blocked)?;
+        let open = root.map(|root| move || Workspace::open(&root));
         match hooks::answer(
             self.harness,
             input::read(PAYLOAD_BYTES).inspect_err(blocked)?,
-            Reach { root: root.as_deref(), needs_git: self.git_only },
+            Reach { root: open.as_ref().map(|open| open as _), needs_git: self.git_only },
         ) {
             Ok(reply) => reply.map_or(Ok(()), |reply| context.output.raw(format!("{reply}\n").as_bytes())),
             Err((error, status)) => {

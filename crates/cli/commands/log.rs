@@ -1,4 +1,4 @@
-use redraft::{Result, Session, unstable};
+use redraft::{Result, Session};
 use serde_json::json;
 
 use crate::{
@@ -32,7 +32,7 @@ impl Log {
                 let mut turn = None;
                 for step in &steps {
                     if step.own && step.turn.as_ref() != std::mem::replace(&mut turn, step.turn.as_ref()) {
-                        let prompt = turn.and_then(|turn| unstable::observe::prompt_of(session.workspace(), turn));
+                        let prompt = turn.and_then(|turn| session.workspace().prompt(turn));
                         match (prompt, turn) {
                             (Some(prompt), _) => page.line(STRONG, format_args!("> {}", headline(&prompt))),
                             (None, Some(turn)) => page.line(STRONG, format_args!("Turn {}", headline(turn))),
@@ -51,7 +51,7 @@ impl Log {
 }
 
 fn refusals(context: &Context<'_>, session: &Session, name: Option<String>) -> Result<()> {
-    let refusals = unstable::refusals(session)?;
+    let refusals = session.refusals()?;
     context.output.result(
         || json!({"session": name, "refusals": refusals}),
         |page| {

@@ -34,7 +34,7 @@ fn parse_address(text: &str) -> std::result::Result<SocketAddr, &'static str> {
 impl Mcp {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let session = context.session()?;
-        let toolbox = self.tools.open(&session).with_pages(pages::on_demand(&session));
+        let toolbox = self.tools.open(&session)?.with_pages(pages::on_demand(&session));
         let limit = input::request_bytes(&session)?;
         let server = Server::new(
             toolbox,

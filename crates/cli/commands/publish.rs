@@ -1,7 +1,4 @@
-use redraft::{
-    Result,
-    unstable::{self, printable},
-};
+use redraft::{Result, unstable::printable};
 
 use crate::{
     context::Context,
@@ -29,15 +26,14 @@ pub struct Publish {
 impl Publish {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         if self.notes {
-            let (commits, dry_run) =
-                (unstable::publish_notes(&context.session()?, &self.remote)?, context.global.dry_run);
+            let (commits, dry_run) = (context.session()?.publish_notes(&self.remote)?, context.global.dry_run);
             let verb = if dry_run { "Dry run; this would publish" } else { "Published" };
             return context.output.result(
                 || dry_run_json(serde_json::json!({"note_count": commits}), dry_run),
                 |page| _ = page.line(PLAIN, format_args!("{verb} the notes of {}", count(commits, "commit"))),
             );
         }
-        let published = unstable::publish(&context.session()?, &self.remote, self.name.as_deref())?;
+        let published = context.session()?.publish(&self.remote, self.name.as_deref())?;
         context.output.result(
             || dry_run_json(&published, context.global.dry_run),
             |page| {

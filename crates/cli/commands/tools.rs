@@ -18,6 +18,9 @@ pub struct Tools {
     /// Whose shape to print
     #[arg(long, default_value = "mcp")]
     format: Format,
+    /// Give schemas for OpenAI's strict mode, where an optional argument is a required one that may be null
+    #[arg(long)]
+    strict: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -42,8 +45,9 @@ impl Format {
 
 impl Tools {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
-        let definitions = self.offer.open(&context.session()?).definitions();
-        let tools: Value = definitions.iter().map(|tool| self.format.shape(tool)).collect();
+        let definitions = self.offer.open(&context.session()?)?.definitions().into_iter();
+        let tools: Value =
+            definitions.map(|tool| self.format.shape(&if self.strict { tool.into_strict() } else { tool })).collect();
         context.output.result(|| json!({"tools": tools}), |page| page.content(format!("{tools:#}\n").as_bytes()))
     }
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use redraft::{Result, unstable};
+use redraft::Result;
 use serde_json::json;
 
 use crate::{
@@ -28,12 +28,12 @@ fn parse_place(text: &str) -> std::result::Result<(PathBuf, usize), &'static str
 impl Why {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let session = context.asking(&context.session_named(None)?);
-        let why = unstable::why(&session, context.path(&self.place.0)?, self.place.1)?;
+        let why = session.why(context.path(&self.place.0)?, self.place.1)?;
         context.output.result(|| json!(why), |page| describe(page, &why))
     }
 }
 
-fn describe(page: &mut Page, why: &unstable::Why) {
+fn describe(page: &mut Page, why: &redraft::report::Why) {
     match &why.session {
         Some(session) => page.text(PLAIN, "Written in session ").text(STRONG, session),
         None => page.text(PLAIN, "No session is known to have written it"),

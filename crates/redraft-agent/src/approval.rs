@@ -1,6 +1,9 @@
 //! What an approval handler is asked, and what it may answer.
 
-use redraft::{report::Flag, unstable::Subject};
+use redraft::{
+    report::{Diff, Flag},
+    unstable::Subject,
+};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -31,6 +34,10 @@ pub struct ApprovalRequest {
     pub reason: String,
     /// The same for a program: each path that needs approval, with its rule. A squash may have none.
     pub flags: Vec<Flag>,
+    /// What it would change or land, with the batch's earlier calls. A secret's content is withheld. It is empty for a
+    /// read, and where the edit cannot be planned without approval.
+    #[serde(skip)]
+    pub diff: Diff,
     /// What a yes covers.
     #[serde(skip)]
     pub(crate) subjects: Vec<Subject>,
@@ -44,6 +51,8 @@ pub enum Decision {
     Allow,
     /// Refuse it, as [`ApprovalRequired`](redraft::Code::ApprovalRequired).
     Deny,
+    /// Refuse it, and tell the model why, or what to do instead.
+    DenyWith(String),
     /// Make it with these arguments instead. They are validated and classed again: if they too need approval, the
     /// handler is asked about them.
     Edit(Value),

@@ -1,6 +1,6 @@
 //! What goes into a toolbox, and what comes out.
 
-use redraft::{Error, Result, report::Outcome};
+use redraft::{Code, Error, Result, report::Outcome};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -22,6 +22,15 @@ impl Call {
     pub fn new(tool: impl Into<String>, arguments: Value) -> Self {
         Self { tool: tool.into(), arguments }
     }
+
+    /// A call with its arguments as a model sends them: the text of a JSON object.
+    pub fn parse(tool: impl Into<String>, arguments: &str) -> Result<Self> {
+        // Some models send nothing at all for a tool without arguments.
+        let parsed = serde_json::from_str(if arguments.trim().is_empty() { "{}" } else { arguments });
+        parsed.map(|arguments| Self::new(tool, arguments)).map_err(|error| {
+            Error::new(Code::InvalidInput, format!("the arguments are not JSON: {error}"), "Send one JSON object.")
+        })
+    }
 }
 
 /// What a call or a batch gave.
@@ -32,6 +41,18 @@ pub struct Reply {
     pub output: Value,
     /// The step, unless the tools only read.
     pub outcome: Option<Outcome>,
+    pub(crate) set: ToolSet,
+}
+
+impl Reply {
+    /// The output as [`Toolbox::answer`](crate::Toolbox::answer) would give it to a model.
+    pub fn text(&self) -> String {
+        as_text(for_context(self.set, self.output.clone()))
+    }
+}
+
+fn as_text(output: Value) -> String {
+    if let Value::String(text) = output { text } else { output.to_string() }
 }
 
 /// What to tell a model of its call, and what became of it.
@@ -49,18 +70,18 @@ pub struct Answer {
 impl Answer {
     pub(crate) fn new(set: ToolSet, result: Result<Reply>) -> Self {
         let (output, outcome, error) = match result {
-            Ok(Reply { output, outcome }) => (for_context(set, output), outcome, None),
+            Ok(Reply { output, outcome, .. }) => (for_context(set, output), outcome, None),
             Err(error) if set == ToolSet::Kortix => {
                 (json!({"success": false, "output": failure_text(&error)}), None, Some(error))
             }
             Err(error) => (failure_text(&error).into(), None, Some(error)),
         };
-        Self { text: if let Value::String(text) = output { text } else { output.to_string() }, error, outcome }
+        Self { text: as_text(output), error, outcome }
     }
 }
 
-/// An error as a model reads it.
-pub(crate) fn failure_text(error: &Error) -> String {
+/// An error as a model reads it, with its hint and any readings.
+pub fn failure_text(error: &Error) -> String {
     let word = |(id, lines): (&str, Vec<String>)| format!("\n\nreading {id}\n{}", lines.join("\n"));
     let readings: String = redraft::unstable::readings_in_brief(error).into_iter().map(word).collect();
     format!("error[{}]: {}\nhint: {}{readings}", error.code(), error.message(), error.hint())

@@ -20,13 +20,40 @@ pub struct Definition {
     pub idempotent: bool,
     /// Whether it may reach beyond this machine.
     pub open_world: bool,
+    /// Whether its schema is [strict](Self::into_strict).
+    pub strict: bool,
 }
 
 impl Definition {
+    /// The same tool for OpenAI's strict mode: every argument is required, and an optional one may be null.
+    #[must_use]
+    pub fn into_strict(mut self) -> Self {
+        let required = self.schema["required"].take();
+        let mut names = Vec::new();
+        for (name, property) in self.schema["properties"].as_object_mut().into_iter().flatten() {
+            let mut types = property["type"].as_array().cloned().unwrap_or_else(|| vec![property["type"].clone()]);
+            // Strict mode has no object with free keys, and a file's content can be sent as text.
+            types.retain(|sort| sort != "object");
+            if required.as_array().is_some_and(|required| !required.contains(&name.as_str().into())) {
+                types.push("null".into());
+                property.get_mut("enum").and_then(Value::as_array_mut).into_iter().for_each(|it| it.push(Value::Null));
+            }
+            property["type"] = if types.len() == 1 { types.remove(0) } else { types.into() };
+            property.as_object_mut().map(|keys| keys.shift_remove("default"));
+            names.push(name.clone());
+        }
+        self.schema["required"] = names.into();
+        Self { strict: true, ..self }
+    }
+
     /// An item for the `tools` of OpenAI's Chat Completions.
     pub fn to_openai(&self) -> Value {
         let Self { name, description, schema, .. } = self;
-        json!({"type": "function", "function": {"name": name, "description": description, "parameters": schema}})
+        let mut function = json!({"name": name, "description": description, "parameters": schema});
+        if self.strict {
+            function["strict"] = true.into();
+        }
+        json!({"type": "function", "function": function})
     }
 
     /// An item for the `tools` of Anthropic's Messages.

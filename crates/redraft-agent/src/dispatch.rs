@@ -45,7 +45,7 @@ impl Toolbox {
         let mut context = Context { toolbox: self, transaction, session, set: self.set, is_batch, outcome: None };
         let (mut wordings, course) = (Vec::<Wording>::new(), SharedCourse::default());
         for (index, call) in calls.into_iter().enumerate() {
-            let reads = self.set.find(self.profile, &call.tool).is_ok_and(|tool| tool.risk() == Risk::ReadOnly);
+            let reads = self.find(&call.tool).is_ok_and(|tool| tool.risk() == Risk::ReadOnly);
             let before = Mark::of(&context.transaction);
             let place = |error| unstable::in_context(error, &format!("call {} of the batch", index + 1));
             wordings.push(match reads && first.is_some() {
@@ -75,7 +75,7 @@ impl Toolbox {
 
     /// Plans one call. An approval covers what was asked about, in that call with those arguments, and nothing else.
     fn plan(&self, context: &mut Context<'_>, mut call: Call, course: &SharedCourse) -> Result<Wording> {
-        let tool = self.set.find(self.profile, &call.tool)?;
+        let tool = self.find(&call.tool)?;
         let Some(approver) = self.approver() else { return (tool.plan)(context, &call.arguments) };
         let (start, unapproved, mut edits) = (Mark::of(&context.transaction), context.session.clone(), 0);
         loop {
@@ -120,6 +120,7 @@ fn asking(approver: Arc<Approver>, call: Call, course: SharedCourse, may_edit: b
             risk: Risk::Sensitive,
             reason: question.reason().into(),
             flags: question.flags().into(),
+            diff: question.diff().clone(),
             subjects: question.subjects().into(),
         };
         match approver(&request) {
@@ -131,7 +132,8 @@ fn asking(approver: Arc<Approver>, call: Call, course: SharedCourse, may_edit: b
                 course.get().edited = Some(arguments);
                 Reply::Withdrawn
             }
-            Decision::Edit(_) | Decision::Deny => Reply::No,
+            Decision::Edit(_) | Decision::Deny => Reply::No(None),
+            Decision::DenyWith(reason) => Reply::No(Some(reason)),
         }
     })
 }

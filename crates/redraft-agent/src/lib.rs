@@ -31,8 +31,10 @@ mod toolbox;
 mod tools;
 
 pub use approval::{ApprovalRequest, Decision, Risk};
-pub use call::{Answer, Call, Reply};
+pub use call::{Answer, Call, Reply, failure_text};
 pub use definition::Definition;
+#[cfg(feature = "hooks")]
+pub use hooks::Hooks;
 pub use pages::Pages;
 pub use sets::{Profile, ToolSet};
 pub use toolbox::Toolbox;

@@ -1,7 +1,7 @@
 use std::{fmt, sync::Arc};
 
-use redraft::{Code, Error, Result, Session};
-use serde_json::Value;
+use redraft::{Result, Session, report::Proposal, unstable};
+use serde_json::{Value, json};
 
 use crate::{Answer, ApprovalRequest, Call, Decision, Definition, Pages, Profile, Reply, ToolSet};
 
@@ -13,6 +13,7 @@ pub struct Toolbox {
     pub(crate) session: Session,
     pub(crate) set: ToolSet,
     pub(crate) profile: Profile,
+    pub(crate) only: Option<Vec<&'static str>>,
     pub(crate) approver: Option<Arc<Approver>>,
     pub(crate) pages: Option<Arc<dyn Pages>>,
     pub(crate) is_direct: bool,
@@ -26,6 +27,7 @@ impl Toolbox {
             session: session.clone(),
             set,
             profile: Profile::default(),
+            only: None,
             pages: None,
             approver: None,
             is_direct: false,
@@ -36,6 +38,12 @@ impl Toolbox {
     #[must_use]
     pub fn with_profile(&self, profile: Profile) -> Self {
         Self { profile, ..self.clone() }
+    }
+
+    /// Offers only these tools. A name that is not on offer now is [`InvalidInput`](redraft::Code::InvalidInput).
+    pub fn only(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let only = names.into_iter().map(|name| Ok(self.find(name.as_ref())?.name)).collect::<Result<_>>()?;
+        Ok(Self { only: Some(only), ..self.clone() })
     }
 
     /// Has `approver` decide on each sensitive call. Without one they are refused, unless the session is
@@ -81,13 +89,13 @@ impl Toolbox {
 
     /// The tools on offer.
     pub fn definitions(&self) -> Vec<Definition> {
-        self.set.tools(self.profile).map(|tool| tool.definition()).collect()
+        self.tools().map(|tool| tool.definition()).collect()
     }
 
     /// Calls one tool.
     pub fn call(&self, tool: &str, arguments: Value) -> Result<Reply> {
         let (mut outputs, outcome) = self.run(tool, vec![Call::new(tool, arguments)], false)?;
-        Ok(Reply { output: outputs.pop().unwrap_or_default(), outcome })
+        Ok(Reply { output: outputs.pop().unwrap_or_default(), outcome, set: self.set })
     }
 
     /// Like [`Self::call`], from a model's JSON to the text that goes back to it. A failure has a text too, which says
@@ -102,18 +110,48 @@ impl Toolbox {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn answer(&self, tool: &str, arguments: &str) -> Answer {
-        // Some models send nothing at all for a tool without arguments.
-        let parsed = serde_json::from_str(if arguments.trim().is_empty() { "{}" } else { arguments });
-        let parsed = parsed.map_err(|error| {
-            Error::new(Code::InvalidInput, format!("the arguments are not JSON: {error}"), "Send one JSON object.")
-        });
-        Answer::new(self.set, parsed.and_then(|arguments| self.call(tool, arguments)))
+        Answer::new(self.set, Call::parse(tool, arguments).and_then(|call| self.call(tool, call.arguments)))
+    }
+
+    /// Plans a call, and gives its diff and a token for [`Self::apply`]. No file or ref changes, and no handler is
+    /// asked. What the policy forbids is an error at once.
+    ///
+    /// ```
+    /// # use redraft_agent::{ToolSet, Toolbox};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let tools = Toolbox::new(&redraft::Workspace::open(&folder)?.current_session(), ToolSet::Default);
+    /// let arguments = serde_json::json!({"file_path": "a.txt", "file_contents": "one\n"});
+    /// let proposal = tools.prepare("create_file", arguments)?;
+    /// assert!(proposal.diff.files[0].hunks().ends_with("+one\n") && !proposal.needs_approval);
+    /// assert!(tools.apply(&proposal.token).is_ok() && tools.apply(&proposal.token).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn prepare(&self, tool: &str, arguments: Value) -> Result<Proposal> {
+        let request = json!({"set": self.set.name(), "direct": self.is_direct, "tool": tool, "arguments": arguments});
+        unstable::prepare(&self.session, request.clone(), |session| {
+            Ok(self.make(session, &request)?.outcome.map(|outcome| outcome.diff))
+        })
+    }
+
+    /// Makes a proposal's call, as approved, in this process or a later one. A lazy edit is not merged again.
+    ///
+    /// It is [`Stale`](redraft::Code::Stale) if a file that it changes has changed, or a squash would land anything else. A
+    /// token that is used, expired or of another workspace is [`NotFound`](redraft::Code::NotFound). A refusal does not use it up.
+    pub fn apply(&self, token: &str) -> Result<Reply> {
+        unstable::apply(&self.session, token, |session, request| self.make(session, request))
+    }
+
+    fn make(&self, session: &Session, request: &Value) -> Result<Reply> {
+        let text = |key: &str| request[key].as_str().unwrap_or_default();
+        let (set, is_direct) = (text("set").parse()?, request["direct"] == true);
+        let tools = Self { session: session.clone(), set, is_direct, approver: None, ..self.clone() };
+        tools.call(text("tool"), request["arguments"].clone())
     }
 
     /// Makes several calls as one step. Each sees the ones before it, and if one fails, none has any effect.
     pub fn batch(&self, calls: Vec<Call>) -> Result<Reply> {
         let (outputs, outcome) = self.run("batch", calls, true)?;
-        Ok(Reply { output: outputs.into(), outcome })
+        Ok(Reply { output: outputs.into(), outcome, set: ToolSet::Default })
     }
 }
 

@@ -20,6 +20,9 @@ pub struct Policy {
     pub gc: Retention,
     /// Whether landed lines are noted. They are, unless this says no.
     pub notes: Option<bool>,
+    /// Whether it has only its own rules, since another policy has the built-in ones.
+    #[serde(skip)]
+    pub(crate) is_addition: bool,
 }
 
 /// How long history is kept.
@@ -101,8 +104,27 @@ impl Policy {
         let text = str::from_utf8(text).map_err(|error| at(error.valid_up_to(), "its encoding is not UTF-8"))?;
         let policy: Self =
             toml::from_str(text).map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
-        let Paths { allow, ask, deny, secret, not_secret } = &policy.paths;
-        let scopes = || policy.content.iter().filter_map(|rule| rule.paths.as_ref());
+        policy.check_patterns(folder).map(|()| policy)
+    }
+
+    /// Like [`Self::parse`], for a file that can only add to a program's policy. What it does not set has no effect.
+    pub fn parse_addition(text: &[u8], folder: &str) -> Result<Self, String> {
+        let (mut policy, table) =
+            (Self::parse(text, folder)?, toml::from_slice::<toml::Table>(text).unwrap_or_default());
+        let is_set = |section: &str, key: &str| table.get(section).and_then(|it| it.get(key)).is_some();
+        let Limits { file_bytes, change_bytes, change_files, read_bytes } = &mut policy.limits;
+        let keys = ["file_bytes", "change_bytes", "change_files", "read_bytes"];
+        for (key, limit) in keys.into_iter().zip([file_bytes, change_bytes, change_files, read_bytes]) {
+            *limit = if is_set("limits", key) { *limit } else { u64::MAX };
+        }
+        policy.gc.keep_days = if is_set("gc", "keep_days") { policy.gc.keep_days } else { 0 };
+        Ok(Self { is_addition: true, ..policy })
+    }
+
+    /// Refuses patterns that can never match below the absolute path `folder`.
+    pub fn check_patterns(&self, folder: &str) -> Result<(), String> {
+        let Paths { allow, ask, deny, secret, not_secret } = &self.paths;
+        let scopes = || self.content.iter().filter_map(|rule| rule.paths.as_ref());
         if scopes().any(|paths| paths.patterns().is_empty()) {
             return Err("a content rule with no `paths` in its list can never match. Leave the list out".into());
         }
@@ -113,6 +135,6 @@ impl Policy {
         if let Some(pattern) = patterns.into_iter().find(is_absolute) {
             return Err(format!("the pattern {pattern:?} can never match: write the path from this file's folder"));
         }
-        Ok(policy)
+        Ok(())
     }
 }

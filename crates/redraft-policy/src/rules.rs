@@ -128,7 +128,7 @@ impl Policy {
     /// Dependency and cache directories, unless `paths.allow` covers the path.
     pub fn check_excluded(&self, path: &[u8]) -> Result<(), Violation> {
         match names::excluded_component(path) {
-            Some(name) if self.paths.allow.find(path).is_none() => {
+            Some(name) if !self.is_addition && self.paths.allow.find(path).is_none() => {
                 Err(Violation::new(Rule::Excluded, format!("is in {name}, which tools generate")))
             }
             _ => Ok(()),
@@ -162,16 +162,22 @@ impl Policy {
     pub fn secrecy(&self, path: &[u8]) -> Secrecy {
         let of = |path: &[u8]| match () {
             () if self.paths.secret.find(path).is_some() => Secrecy::Secret,
+            () if self.is_addition => Secrecy::Ordinary,
             () => secret_files::secrecy(path),
         };
+        let is_judged = |path: &[u8]| self.paths.not_secret.find(path).is_none();
         let backed_up = secret_files::backed_up(path);
-        let names = backed_up.iter().map(Vec::as_slice).filter(|path| self.may_be_secret(path)).chain([path]);
-        names.map(of).max().filter(|_| self.may_be_secret(path)).unwrap_or(Secrecy::Ordinary)
+        let names = backed_up.iter().map(Vec::as_slice).filter(|path| is_judged(path)).chain([path]);
+        names.map(of).max().filter(|_| is_judged(path)).unwrap_or(Secrecy::Ordinary)
     }
 
     /// False where `paths.not_secret` covers the path.
     pub fn may_be_secret(&self, path: &[u8]) -> bool {
-        self.paths.not_secret.find(path).is_none()
+        if self.is_addition {
+            self.secrecy(path) == Secrecy::Secret
+        } else {
+            self.paths.not_secret.find(path).is_none()
+        }
     }
 
     /// Whether there are any `[[content]]` rules.

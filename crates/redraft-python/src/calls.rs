@@ -1,8 +1,12 @@
 //! Crosses from Python into the engine and back.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, io};
 
-use pyo3::{prelude::*, sync::PyOnceLock};
+use pyo3::{
+    exceptions::{PyException, PyOSError},
+    prelude::*,
+    sync::PyOnceLock,
+};
 use redraft::Code;
 use serde_json::Value;
 
@@ -22,7 +26,26 @@ pub fn exception(error: redraft::Error) -> PyErr {
         error.conflicts().iter().cloned().map(|it| (it.id, it.path, it.line, it.session, it.other)).collect();
     let readings: Vec<_> = error.readings().iter().cloned().map(|it| (it.id, it.patch)).collect();
     let [message, hint] = [error.message(), error.hint()].map(String::from);
-    Error::new_err((error.code().as_str(), message, hint, rule, path, reason, conflicts, readings))
+    let text = redraft_agent::failure_text(&error);
+    let raised = Error::new_err((error.code().as_str(), message, hint, rule, path, reason, conflicts, readings, text));
+    if let Some(source) = std::error::Error::source(&error) {
+        Python::try_attach(|py| raised.set_cause(py, Some(cause(py, source))));
+    }
+    raised
+}
+
+fn cause(py: Python<'_>, source: &(dyn std::error::Error + 'static)) -> PyErr {
+    let of_system = || {
+        let mut chain = std::iter::successors(Some(source), |error| error.source());
+        let found = chain.find_map(|error| error.downcast_ref::<io::Error>())?;
+        Some(found.raw_os_error().filter(|_| cfg!(unix)).map_or_else(
+            || io::Error::new(found.kind(), found.to_string()).into(),
+            |number| PyOSError::new_err((number, found.to_string())),
+        ))
+    };
+    let raised = source.downcast_ref::<PyErr>().map(|raised| raised.clone_ref(py));
+    let own = || source.downcast_ref().cloned().map(exception);
+    raised.or_else(own).or_else(of_system).unwrap_or_else(|| PyException::new_err(source.to_string()))
 }
 
 pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> redraft::Error {
@@ -33,8 +56,8 @@ pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> redraft::
 pub fn unblocked<T: Send>(py: Python<'_>, work: impl FnOnce() -> redraft::Result<T> + Send) -> PyResult<T> {
     // A callback may itself call Redraft, and must not be handed the outer call's exception.
     let outer = RAISED.take();
-    let result = py.detach(work);
-    RAISED.replace(outer).map_or_else(|| result.map_err(exception), Err)
+    let result = crate::events::logging(py, || py.detach(work));
+    RAISED.replace(outer).map_or_else(|| result?.map_err(exception), Err)
 }
 
 pub fn has_raised() -> bool {
@@ -57,13 +80,4 @@ pub fn json_text(value: &Bound<'_, PyAny>) -> PyResult<String> {
 pub fn json(value: &Bound<'_, PyAny>) -> PyResult<Value> {
     let unusable = |error| invalid(format!("the arguments cannot be used: {error}"), "Pass plain JSON values.");
     serde_json::from_str(&json_text(value)?).map_err(|error| exception(unusable(error)))
-}
-
-/// The value that `name` stands for among `choices`.
-pub fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> PyResult<T> {
-    choices.iter().find(|(known, _)| *known == name).map(|(_, value)| *value).ok_or_else(|| {
-        let names: Vec<_> = choices.iter().map(|(known, _)| *known).collect();
-        let message = format!("there is no {what} {:?}", format!("{name:.100}"));
-        exception(invalid(message, format!("Choose one of {}.", names.join(", "))))
-    })
 }

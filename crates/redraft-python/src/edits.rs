@@ -1,9 +1,9 @@
 //! The edits, as Python spells them. `Session` and `Transaction` both have them, from one definition.
 
 use pyo3::{exceptions::PyTypeError, prelude::*, pybacked::PyBackedBytes, types::PyString};
-use redraft::{LazyEdit, Merger};
+use redraft::LazyEdit;
 
-use crate::calls::choose;
+use crate::calls::exception;
 
 /// A file's content: `bytes` as they are, or a `str` as UTF-8.
 pub fn content(given: &Bound<'_, PyAny>) -> PyResult<Vec<u8>> {
@@ -15,13 +15,7 @@ pub fn content(given: &Bound<'_, PyAny>) -> PyResult<Vec<u8>> {
 }
 
 pub fn lazy_edit(code: String, instructions: &str, merger: &str, model: Option<&str>) -> PyResult<LazyEdit> {
-    let mergers = [
-        ("auto", Merger::Auto),
-        ("provider", Merger::Provider),
-        ("local", Merger::Local),
-        ("local-first", Merger::LocalFirst),
-    ];
-    let edit = LazyEdit::new(code).instructions(instructions).merger(choose("merger", merger, &mergers)?);
+    let edit = LazyEdit::new(code).instructions(instructions).merger(merger.parse().map_err(exception)?);
     Ok(model.into_iter().fold(edit, LazyEdit::model))
 }
 

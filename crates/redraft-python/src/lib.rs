@@ -3,8 +3,12 @@
 
 mod calls;
 mod edits;
+mod events;
+mod hooks;
 mod observation;
+mod options;
 mod plugins;
+mod record;
 mod report;
 mod session;
 mod shutdown;
@@ -29,11 +33,13 @@ mod module {
 
     #[pymodule_export]
     use crate::{
+        hooks::Hooks,
         observation::Observation,
         plugins::MergeRequest,
         report::{
-            Answer, ApprovalRequest, Change, Collected, Contents, Definition, Diff, FileDiff, Flag, Landed, Merge,
-            Observed, Outcome, Reply, SessionInfo, Status, Step, Uncovered,
+            Answer, ApprovalRequest, BlameLine, Change, Collected, Comment, Contents, Definition, Diff, Entry, Fetched,
+            FileDiff, Finding, Flag, Health, Hunk, Landed, Match, Mention, Merge, Observed, Outcome, Proposal,
+            Published, Refusal, Reply, SessionInfo, Status, Step, Turn, Uncovered, Why,
         },
         session::Session,
         toolbox::Toolbox,
@@ -45,12 +51,18 @@ mod module {
     #[expect(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
 
+    /// Runs the `redraft` command, and ends the process.
+    #[pyfunction]
+    fn _run_command(py: Python<'_>, arguments: Vec<std::ffi::OsString>) {
+        py.detach(|| redraft_cli::main(arguments))
+    }
+
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         let py = module.py();
         // Nothing can be imported while the interpreter shuts down, when a `__del__` may still fail in a call.
         py.get_type::<crate::calls::Error>();
         py.import("atexit")?.call_method1("register", (wrap_pyfunction!(crate::shutdown::end_callbacks, module)?,))?;
-        Ok(())
+        crate::events::begin(py)
     }
 }

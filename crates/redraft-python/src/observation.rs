@@ -27,7 +27,7 @@ impl Observation {
     #[getter]
     fn result(&self) -> PyResult<Observed> {
         let early = || invalid("the observation has not been recorded", "Read its result after the `with` block.");
-        self.result.get().cloned().map(Observed).ok_or_else(|| exception(early()))
+        self.result.get().cloned().map(Observed::from).ok_or_else(|| exception(early()))
     }
 
     fn __enter__(this: Bound<'_, Self>) -> PyResult<Bound<'_, Self>> {

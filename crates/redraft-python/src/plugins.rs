@@ -45,7 +45,7 @@ impl redraft::Rule for Plugin {
 
     fn judge(&self, file: &report::FileDiff) -> Verdict {
         call_back(Verdict::Deny("the rule raised an exception".into()), |py| {
-            let answer = self.object.bind(py).call_method1("judge", (FileDiff(file.clone()),))?;
+            let answer = self.object.bind(py).call_method1("judge", (FileDiff::from(file.clone()),))?;
             if answer.is_none() {
                 return Ok(Verdict::Pass);
             }
@@ -87,7 +87,9 @@ impl redraft::MergeProvider for Plugin {
             match self.object.bind(py).call_method1("merge", (request,)) {
                 Ok(merged) => merged.extract().map(Ok).map_err(|_| wrong_answer("a provider's merge", "str", &merged)),
                 // A model's client raises when the service is down, and the next merger should then have its turn.
-                Err(raised) if raised.is_instance_of::<PyException>(py) => Ok(Err(failed(raised.to_string()))),
+                Err(raised) if raised.is_instance_of::<PyException>(py) => {
+                    Ok(Err(failed(raised.to_string()).caused_by(raised)))
+                }
                 Err(raised) => Err(raised),
             }
         })
@@ -109,7 +111,7 @@ impl redraft::Rule for Interruption {
 
 pub fn decide(approver: &Py<PyAny>, request: &redraft_agent::ApprovalRequest) -> Decision {
     call_back(Decision::Deny, |py| {
-        let answer = approver.bind(py).call1((ApprovalRequest(request.clone()),))?;
+        let answer = approver.bind(py).call1((ApprovalRequest::from(request.clone()),))?;
         // Only `True` allows: a coroutine or the string "deny" would be truthy too.
         if let Ok(allows) = answer.cast::<PyBool>() {
             Ok(if allows.is_true() { Decision::Allow } else { Decision::Deny })
@@ -117,8 +119,10 @@ pub fn decide(approver: &Py<PyAny>, request: &redraft_agent::ApprovalRequest) ->
             Ok(Decision::Deny)
         } else if answer.is_instance_of::<PyDict>() {
             Ok(Decision::Edit(json(&answer)?))
+        } else if answer.is_instance(&py.import("redraft")?.getattr("Deny")?)? {
+            Ok(Decision::DenyWith(answer.getattr("reason")?.extract()?))
         } else {
-            Err(wrong_answer("an approver", "True, False or a dict of arguments", &answer))
+            Err(wrong_answer("an approver", "True, False, Deny or a dict of arguments", &answer))
         }
     })
 }

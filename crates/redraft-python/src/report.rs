@@ -1,160 +1,93 @@
-//! The results, as read-only classes. A field becomes a Python value only when it is asked for.
+//! The results, as classes.
 
-use pyo3::{IntoPyObjectExt, prelude::*, types::PyBytes};
-use pythonize::pythonize;
+use pyo3::{prelude::*, types::PyBytes};
 use redraft::report;
-use serde::Serialize;
 
-use crate::calls::exception;
+use crate::{
+    calls::exception,
+    record::{plain, record},
+};
 
-fn plain<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
-    Ok(pythonize(py, value)?)
+pub fn each<C: From<T>, T>(items: impl IntoIterator<Item = T>) -> Vec<C> {
+    items.into_iter().map(C::from).collect()
 }
 
-/// Defines a class around a Rust value. `plain` fields are as JSON has them, and `nested` ones hold other such
-/// classes; `repr` shows both, and `==` also looks at the `compared` ones. A `json` class also has `to_dict`.
-macro_rules! record {
-    ($name:ident($inner:ty) json $($rest:tt)*) => {
-        record!(@more $name($inner) {
-            fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-                plain(py, &self.0)
-            }
-        } $($rest)*);
-    };
-    ($name:ident($inner:ty) $($rest:tt)*) => {
-        record!(@more $name($inner) {} $($rest)*);
-    };
-    (@more $name:ident($inner:ty) { $($json:tt)* }
-        plain [$($field:ident),*] $(nested [$($child:ident: $wrap:expr),*])? $(compared [$($compared:ident),*])?
-        $({ $($method:tt)* })?) => {
-        #[pyclass(frozen, module = "redraft")]
-        pub struct $name(pub $inner);
-        const _: () = assert!(align_of::<$name>() <= 16);
-
-        #[pymethods]
-        impl $name {
-            $(#[getter]
-            fn $field<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-                plain(py, &self.0.$field)
-            })*
-
-            $($(#[getter]
-            fn $child<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-                $wrap(self.0.$child.clone()).into_bound_py_any(py)
-            })*)?
-
-            fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
-                describe(this.as_any(), &[$(stringify!($field),)* $($(stringify!($child),)*)?])
-            }
-
-            fn __eq__(this: &Bound<'_, Self>, other: &Bound<'_, Self>) -> PyResult<bool> {
-                let fields = [$(stringify!($field),)* $($(stringify!($child),)*)? $($(stringify!($compared),)*)?];
-                are_equal(this.as_any(), other.as_any(), &fields)
-            }
-
-            $($json)*
-            $($($method)*)?
-        }
-    };
-}
-
-fn describe(record: &Bound<'_, PyAny>, fields: &[&str]) -> PyResult<String> {
-    let show = |field: &&str| Ok(format!("{field}={}", record.getattr(*field)?.repr()?));
-    let fields = fields.iter().map(show).collect::<PyResult<Vec<_>>>()?;
-    Ok(format!("{}({})", record.get_type().name()?, fields.join(", ")))
-}
-
-fn are_equal(one: &Bound<'_, PyAny>, other: &Bound<'_, PyAny>, fields: &[&str]) -> PyResult<bool> {
-    fields.iter().try_fold(true, |so_far, field| Ok(so_far && one.getattr(*field)?.eq(other.getattr(*field)?)?))
-}
-
-fn each<T, U>(wrap: fn(T) -> U) -> impl Fn(Vec<T>) -> Vec<U> {
-    move |items| items.into_iter().map(wrap).collect()
-}
-
-fn maybe<T, U>(wrap: fn(T) -> U) -> impl Fn(Option<T>) -> Option<U> {
-    move |item| item.map(wrap)
-}
-
-record!(Change(report::Change) json plain [path, kind, directory, version, private]);
-record!(Merge(report::Merge) json plain [merger, verification, repairs]);
-record!(Flag(report::Flag) json plain [path, rule]);
-record!(Uncovered(report::Uncovered) json plain [path, reason]);
-record!(Collected(report::Collected) json plain [expired, objects_packed, private_removed, warnings]);
-record!(SessionInfo(report::SessionInfo) json
+record!(Change(py, it: report::Change) json plain [path, kind, directory, version, private]);
+record!(Merge(py, it: report::Merge) json plain [merger, verification, repairs]);
+record!(Flag(py, it: report::Flag) json plain [path, rule]);
+record!(Mention(py, it: report::Mention) json plain [path, session, step]);
+record!(Uncovered(py, it: report::Uncovered) json plain [path, reason]);
+record!(Collected(py, it: report::Collected) json plain [expired, objects_packed, private_removed, warnings]);
+record!(Turn(py, it: report::Turn) json plain [turn, prompt, steps, time]);
+record!(BlameLine(py, it: report::BlameLine) json plain [line, text, origin, step, tool, turn]);
+record!(Why(py, it: report::Why) json plain [path, line, origin, commit, session, step, actor, turn, prompt]);
+record!(Comment(py, it: report::Comment) json plain [id, path, line, quote, text, time, done]);
+record!(Refusal(py, it: report::Refusal) json plain [time, code, rule, message, tool, turn]);
+record!(Entry(py, it: report::Entry) json plain [path, name, is_file, is_dir, is_secret, size, modified]);
+record!(Match(py, it: report::Match) json plain [path, line, text]);
+record!(Hunk(py, it: report::Hunk) json plain [old_start, new_start, removed, added, steps] with [lines: it.lines]);
+record!(Finding(py, it: report::Finding) json plain [part, message, hint, command]);
+record!(Health(py, it: report::Health) json
+    plain [session_count, step_count] with [findings: each::<Finding, _>(it.findings.clone())]);
+record!(Published(py, it: report::Published) json
+    plain [session, remote_name, commit, step_count, private_left_out, warnings]);
+record!(Fetched(py, it: report::Fetched) json
+    plain [notes, warnings] with [sessions: each::<SessionInfo, _>(it.sessions.clone())]);
+record!(SessionInfo(py, it: report::SessionInfo) json
     plain [name, state, current, step_count, base, branch, started, landed, work_tree]);
-record!(Status(report::Status) json
-    plain [entangled, refusal_count, unfinished_count] nested [info: maybe(SessionInfo), changes: each(Change)]);
-record!(Landed(report::Landed) json
-    plain [session, branch, commit, private_left_out, outside_left_out, discarded, warnings, patch]
-    nested [changes: each(Change)]);
-record!(Observed(report::Observed) json
-    plain [] nested [outcome: Outcome, flags: each(Flag), uncovered: each(Uncovered)]);
-record!(Step(report::Step) json
-    plain [number, commit, own, kind, time, subject, tool, actor, turn, instructions, command, approved, observed]
-    nested [flags: each(Flag), merges: each(Merge), changes: each(Change)]);
-record!(Outcome(report::Outcome) json
-    plain [session, step, commit, subject, warnings] nested [changes: each(Change), merges: each(Merge)] {
-    #[getter]
-    fn diff(&self) -> Diff {
-        Diff(self.0.diff.clone())
-    }
-});
-record!(Diff(report::Diff) plain [] nested [files: each(FileDiff)] {
-    fn patch(&self, py: Python<'_>) -> Vec<u8> {
-        py.detach(|| self.0.patch())
-    }
-});
-record!(FileDiff(report::FileDiff) plain [withheld, entangled] nested [change: Change] compared [before, after, modes] {
-    #[getter]
-    fn before(&self) -> Option<&[u8]> {
-        self.0.before()
-    }
-
-    #[getter]
-    fn after(&self) -> Option<&[u8]> {
-        self.0.after()
-    }
-
-    #[getter]
-    fn modes(&self) -> (Option<u32>, Option<u32>) {
-        self.0.modes()
-    }
-
-    fn hunks(&self, py: Python<'_>) -> String {
-        py.detach(|| self.0.hunks())
-    }
-});
-record!(Contents(report::Contents) plain [path, version] {
-    #[getter]
-    fn bytes<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
-        PyBytes::new(py, &self.0.bytes)
-    }
-
-    fn text(&self) -> PyResult<String> {
-        self.0.text().map_err(exception)
-    }
-});
-record!(Reply(redraft_agent::Reply) plain [output] nested [outcome: maybe(Outcome)]);
-record!(ApprovalRequest(redraft_agent::ApprovalRequest) json plain [tool, arguments, risk, reason]
-    nested [flags: each(Flag)]);
-record!(Answer(redraft_agent::Answer) plain [text] nested [outcome: maybe(Outcome)] {
-    #[getter]
-    fn error(&self) -> Option<PyErr> {
-        self.0.error.clone().map(exception)
-    }
-});
-record!(Definition(redraft_agent::Definition)
-    plain [name, description, schema, risk, destructive, idempotent, open_world] {
-    fn to_openai<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        plain(py, &self.0.to_openai())
-    }
-
-    fn to_anthropic<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        plain(py, &self.0.to_anthropic())
-    }
-
-    fn to_mcp<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        plain(py, &self.0.to_mcp())
-    }
-});
+record!(Status(py, it: report::Status) json
+plain [session_names, entangled, unsure, overwritten, other_sessions, refusal_count, unfinished_count]
+with [
+    info: it.info.clone().map(SessionInfo::from),
+    changes: each::<Change, _>(it.changes.clone()),
+    unsure_steps: each::<Mention, _>(it.unsure_steps.clone()),
+    overwritten_steps: each::<Mention, _>(it.overwritten_steps.clone())
+]);
+record!(Landed(py, it: report::Landed) json
+plain [
+    session, session_names, state, branch, commit, commits, changed_by_hooks, output, private_left_out,
+    outside_left_out, discarded, unsure, overwritten, other_sessions, warnings, patch
+]
+with [
+    changes: each::<Change, _>(it.changes.clone()),
+    unsure_steps: each::<Mention, _>(it.unsure_steps.clone()),
+    overwritten_steps: each::<Mention, _>(it.overwritten_steps.clone())
+]);
+record!(Observed(py, it: report::Observed) json plain [] with [
+    outcome: Outcome::from(it.outcome.clone()),
+    flags: each::<Flag, _>(it.flags.clone()),
+    uncovered: each::<Uncovered, _>(it.uncovered.clone())
+]);
+record!(Step(py, it: report::Step) json
+plain [number, commit, own, kind, time, subject, tool, actor, turn, instructions, command, approved, observed, unsure]
+with [
+    flags: each::<Flag, _>(it.flags.clone()),
+    merges: each::<Merge, _>(it.merges.clone()),
+    changes: each::<Change, _>(it.changes.clone())
+]);
+record!(Outcome(py, it: report::Outcome) json plain [session, step, commit, subject, warnings]
+    with [changes: each::<Change, _>(it.changes.clone()), merges: each::<Merge, _>(it.merges.clone())]
+    loose [diff: Diff::from(it.diff.clone())]);
+record!(Diff(py, it: report::Diff) plain [] with [files: each::<FileDiff, _>(it.files.clone())]
+    methods [patch: py.detach(|| it.patch())]);
+record!(FileDiff(py, it: report::FileDiff) plain [withheld, entangled] with [change: Change::from(it.change.clone())]
+    long [before: it.before(), after: it.after(), modes: it.modes()]
+    loose [hunk_list: each::<Hunk, _>(crate::calls::unblocked(py, || Ok(it.hunk_list()))?)]
+    methods [hunks: py.detach(|| it.hunks())]);
+record!(Contents(py, it: report::Contents) plain [path, version] loose [bytes: PyBytes::new(py, &it.bytes)]
+    methods [text: it.text().map_err(exception)?]);
+record!(Proposal(py, it: report::Proposal) json plain [needs_approval, reason]
+    with [flags: each::<Flag, _>(it.flags.clone()), diff: Diff::from(it.diff.clone())] long [token: it.token.as_str()]);
+record!(Reply(py, it: redraft_agent::Reply) plain [output] with [outcome: it.outcome.clone().map(Outcome::from)]
+    loose [text: it.text()]);
+record!(ApprovalRequest(py, it: redraft_agent::ApprovalRequest) json plain [tool, arguments, risk, reason]
+    with [flags: each::<Flag, _>(it.flags.clone())] long [diff: Diff::from(it.diff.clone())]);
+record!(Answer(py, it: redraft_agent::Answer) plain [text] with [outcome: it.outcome.clone().map(Outcome::from)]
+    loose [error: it.error.clone().map(exception)]);
+record!(Definition(py, it: redraft_agent::Definition)
+plain [name, description, schema, risk, destructive, idempotent, open_world, strict]
+methods [
+    to_openai: plain(py, &it.to_openai())?,
+    to_anthropic: plain(py, &it.to_anthropic())?,
+    to_mcp: plain(py, &it.to_mcp())?
+]);

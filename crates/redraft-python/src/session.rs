@@ -1,13 +1,16 @@
-use std::{collections::BTreeMap, path::PathBuf};
+#![expect(clippy::too_many_arguments, reason = "they are keyword arguments in Python")]
+
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use redraft::{Resolution, Restore, Squash, Undo};
+use redraft::{Squash, Undo};
 
 use crate::{
-    calls::{invalid, unblocked},
+    calls::unblocked,
     edits::methods_with_edits,
     observation::Observation,
-    report::{Contents, Diff, Landed, Observed, Outcome, SessionInfo, Status, Step},
+    options::{Part, Sides, resolved, restore, search, some},
+    report::*,
     transaction::Transaction,
     workspace::Workspace,
 };
@@ -35,23 +38,8 @@ impl Session {
         edit: impl FnOnce(&mut redraft::Transaction) -> redraft::Result<()> + Send,
     ) -> PyResult<Outcome> {
         let mut step = if self.has_tool { self.inner.transaction() } else { self.inner.with_tool(tool).transaction() };
-        unblocked(py, || edit(&mut step).and_then(|()| step.commit())).map(Outcome)
+        unblocked(py, || edit(&mut step).and_then(|()| step.commit())).map(Outcome::from)
     }
-}
-
-fn limited(paths: Option<Vec<PathBuf>>, force: bool, resolve: Sides) -> redraft::Result<Restore> {
-    // A filter that matched nothing must not take back everything.
-    if paths.as_ref().is_some_and(Vec::is_empty) {
-        return Err(invalid("paths is empty", "Name at least one path, or leave paths out for all of them."));
-    }
-    resolved(paths.into_iter().flatten().fold(Restore::new().force(force), Restore::path), resolve, Restore::resolve)
-}
-
-/// The side to take for each conflict, by its id.
-type Sides = Option<BTreeMap<String, String>>;
-
-fn resolved<T>(options: T, sides: Sides, resolve: fn(T, String, Resolution) -> T) -> redraft::Result<T> {
-    sides.into_iter().flatten().try_fold(options, |options, (id, side)| Ok(resolve(options, id, side.parse()?)))
 }
 
 methods_with_edits! {
@@ -95,100 +83,226 @@ methods_with_edits! {
         }
 
         fn read(&self, py: Python<'_>, path: PathBuf) -> PyResult<Contents> {
-            unblocked(py, || self.inner.read(path)).map(Contents)
+            unblocked(py, || self.inner.read(path)).map(Contents::from)
         }
 
         #[pyo3(signature = (*, turn = false, force = false, resolve = None))]
         fn undo(&self, py: Python<'_>, turn: bool, force: bool, resolve: Sides) -> PyResult<Outcome> {
             let undo = if turn { redraft::Session::undo_turn } else { redraft::Session::undo };
-            unblocked(py, || undo(&self.inner, resolved(Undo::new().force(force), resolve, Undo::resolve)?)).map(Outcome)
+            unblocked(py, || undo(&self.inner, resolved(Undo::new().force(force), resolve, Undo::resolve)?)).map(Outcome::from)
         }
 
         #[pyo3(signature = (*, force = false, resolve = None))]
         fn redo(&self, py: Python<'_>, force: bool, resolve: Sides) -> PyResult<Outcome> {
-            unblocked(py, || self.inner.redo(resolved(Undo::new().force(force), resolve, Undo::resolve)?)).map(Outcome)
+            unblocked(py, || self.inner.redo(resolved(Undo::new().force(force), resolve, Undo::resolve)?)).map(Outcome::from)
         }
 
-        #[pyo3(signature = (step, *, paths = None, force = false, resolve = None))]
+        #[pyo3(signature = (
+            step, *, paths = None, lines = None, if_version = None, from_session = None, force = false, resolve = None
+        ))]
         fn rollback(
             &self,
             py: Python<'_>,
             step: u64,
             paths: Option<Vec<PathBuf>>,
+            lines: Option<[usize; 2]>,
+            if_version: Option<String>,
+            from_session: Option<String>,
             force: bool,
             resolve: Sides,
         ) -> PyResult<Outcome> {
-            unblocked(py, || self.inner.rollback(step, limited(paths, force, resolve)?)).map(Outcome)
-        }
-
-        #[pyo3(signature = (step, *, paths = None, force = false, resolve = None))]
-        fn revert(
-            &self,
-            py: Python<'_>,
-            step: u64,
-            paths: Option<Vec<PathBuf>>,
-            force: bool,
-            resolve: Sides,
-        ) -> PyResult<Outcome> {
-            unblocked(py, || self.inner.revert(step, limited(paths, force, resolve)?)).map(Outcome)
+            let options = restore(paths, lines, if_version, from_session, force, resolve);
+            unblocked(py, || self.inner.rollback(step, options?)).map(Outcome::from)
         }
 
         #[pyo3(signature = (
-            message = None, *, branch = None, include_outside = false, no_verify = false, resolve = None
+            step = None, last = None, *, turn = None,
+            paths = None, lines = None, if_version = None, from_session = None, force = false, resolve = None
+        ))]
+        fn revert(
+            &self,
+            py: Python<'_>,
+            step: Option<u64>,
+            last: Option<u64>,
+            turn: Option<&str>,
+            paths: Option<Vec<PathBuf>>,
+            lines: Option<[usize; 2]>,
+            if_version: Option<String>,
+            from_session: Option<String>,
+            force: bool,
+            resolve: Sides,
+        ) -> PyResult<Outcome> {
+            let options = restore(paths, lines, if_version, from_session, force, resolve);
+            let reverted = match (step, last, turn) {
+                (Some(step), _, None) => unblocked(py, || self.inner.revert_steps(step..=last.unwrap_or(step), options?)),
+                (None, None, Some(turn)) => unblocked(py, || self.inner.revert_turn(turn, options?)),
+                _ => Err(pyo3::exceptions::PyTypeError::new_err("revert takes either steps or a turn")),
+            };
+            reverted.map(Outcome::from)
+        }
+
+        fn disown(&self, py: Python<'_>, part: Part) -> PyResult<Outcome> {
+            unblocked(py, || self.inner.disown(part.build()?)).map(Outcome::from)
+        }
+
+        fn adopt(&self, py: Python<'_>, part: Part) -> PyResult<Outcome> {
+            unblocked(py, || self.inner.adopt(part.build()?)).map(Outcome::from)
+        }
+
+        #[pyo3(signature = (
+            message = None, *, branch = None, parts = None, until = None, check = None, keep_open = false,
+            by_turn = false, prompts = false, include_outside = false, no_verify = false, resolve = None
         ))]
         fn squash(
             &self,
             py: Python<'_>,
             message: Option<&str>,
             branch: Option<&str>,
+            parts: Option<Vec<Part>>,
+            until: Option<u64>,
+            check: Option<&str>,
+            keep_open: bool,
+            by_turn: bool,
+            prompts: bool,
             include_outside: bool,
             no_verify: bool,
             resolve: Sides,
         ) -> PyResult<Landed> {
             let options = Squash::new().include_outside(include_outside).no_verify(no_verify);
+            let options = options.keep_open(keep_open).by_turn(by_turn).prompts(prompts);
             let options = branch.into_iter().fold(message.into_iter().fold(options, Squash::message), Squash::branch);
-            unblocked(py, || self.inner.squash(resolved(options, resolve, Squash::resolve)?)).map(Landed)
+            let options = until.into_iter().fold(check.into_iter().fold(options, Squash::check), Squash::until);
+            let land = || {
+                let options = some("parts", parts)?.into_iter().try_fold(options, |all, it| it.build().map(|it| all.part(it)));
+                self.inner.squash(resolved(options?, resolve, Squash::resolve)?)
+            };
+            unblocked(py, land).map(Landed::from)
+        }
+
+        fn turns(&self, py: Python<'_>) -> PyResult<Vec<Turn>> {
+            unblocked(py, || self.inner.turns()).map(each)
+        }
+
+        fn refusals(&self, py: Python<'_>) -> PyResult<Vec<Refusal>> {
+            unblocked(py, || self.inner.refusals()).map(each)
+        }
+
+        fn blame(&self, py: Python<'_>, path: PathBuf) -> PyResult<Vec<BlameLine>> {
+            unblocked(py, || self.inner.blame(path)).map(each)
+        }
+
+        fn why(&self, py: Python<'_>, path: PathBuf, line: usize) -> PyResult<Why> {
+            unblocked(py, || self.inner.why(path, line)).map(Why::from)
+        }
+
+        fn comments(&self, py: Python<'_>) -> PyResult<Vec<Comment>> {
+            unblocked(py, || self.inner.comments()).map(each)
+        }
+
+        fn add_comment(&self, py: Python<'_>, path: PathBuf, line: usize, text: &str) -> PyResult<Comment> {
+            unblocked(py, || self.inner.add_comment(path, line, text)).map(Comment::from)
+        }
+
+        fn resolve_comment(&self, py: Python<'_>, id: u64) -> PyResult<Comment> {
+            unblocked(py, || self.inner.resolve_comment(id)).map(Comment::from)
+        }
+
+        #[pyo3(signature = (remote = "origin", *, name = None))]
+        fn publish(&self, py: Python<'_>, remote: &str, name: Option<&str>) -> PyResult<Published> {
+            unblocked(py, || self.inner.publish(remote, name)).map(Published::from)
+        }
+
+        #[pyo3(signature = (remote = "origin"))]
+        fn publish_notes(&self, py: Python<'_>, remote: &str) -> PyResult<usize> {
+            unblocked(py, || self.inner.publish_notes(remote))
+        }
+
+        #[pyo3(signature = (remote = "origin"))]
+        fn fetch(&self, py: Python<'_>, remote: &str) -> PyResult<Fetched> {
+            unblocked(py, || self.inner.fetch(remote)).map(Fetched::from)
+        }
+
+        fn stat(&self, py: Python<'_>, path: PathBuf) -> PyResult<Option<Entry>> {
+            Ok(unblocked(py, || self.inner.stat(path))?.map(Entry::from))
+        }
+
+        #[pyo3(signature = (path = PathBuf::from(".")))]
+        fn list(&self, py: Python<'_>, path: PathBuf) -> PyResult<Vec<Entry>> {
+            unblocked(py, || self.inner.list(path)).map(each)
+        }
+
+        #[pyo3(signature = (pattern, path = None, *, limit = None))]
+        fn glob(&self, py: Python<'_>, pattern: &str, path: Option<PathBuf>, limit: Option<usize>) -> PyResult<Vec<String>> {
+            unblocked(py, || self.inner.glob(pattern, search(path, None, limit)))
+        }
+
+        #[pyo3(signature = (pattern, path = None, *, glob = None, limit = None))]
+        fn grep(
+            &self,
+            py: Python<'_>,
+            pattern: &str,
+            path: Option<PathBuf>,
+            glob: Option<String>,
+            limit: Option<usize>,
+        ) -> PyResult<Vec<Match>> {
+            unblocked(py, || self.inner.grep(pattern, search(path, glob, limit))).map(each)
+        }
+
+        fn with_all_sessions(&self) -> Self {
+            self.with(self.inner.with_all_sessions())
+        }
+
+        fn in_own_tree(&self, py: Python<'_>) -> PyResult<Self> {
+            Ok(self.with(unblocked(py, || self.inner.in_own_tree())?))
         }
 
         fn info(&self, py: Python<'_>) -> PyResult<Option<SessionInfo>> {
-            Ok(unblocked(py, || self.inner.info())?.map(SessionInfo))
+            Ok(unblocked(py, || self.inner.info())?.map(SessionInfo::from))
         }
 
         fn status(&self, py: Python<'_>) -> PyResult<Status> {
-            unblocked(py, || self.inner.status()).map(Status)
+            unblocked(py, || self.inner.status()).map(Status::from)
         }
 
         fn log(&self, py: Python<'_>) -> PyResult<Vec<Step>> {
-            Ok(unblocked(py, || self.inner.log())?.into_iter().map(Step).collect())
+            Ok(unblocked(py, || self.inner.log())?.into_iter().map(Step::from).collect())
         }
 
         fn show(&self, py: Python<'_>, step: u64) -> PyResult<(Step, Diff)> {
-            unblocked(py, || self.inner.show(step)).map(|(step, diff)| (Step(step), Diff(diff)))
+            unblocked(py, || self.inner.show(step)).map(|(step, diff)| (step.into(), diff.into()))
         }
 
-        fn diff(&self, py: Python<'_>) -> PyResult<Diff> {
-            unblocked(py, || self.inner.diff()).map(Diff)
+        #[pyo3(signature = (part = None))]
+        fn diff(&self, py: Python<'_>, part: Option<Part>) -> PyResult<Diff> {
+            unblocked(py, || self.inner.diff_part(part.map(Part::build).transpose()?.unwrap_or_default())).map(Diff::from)
+        }
+
+        fn diff_between(&self, py: Python<'_>, first: u64, second: u64) -> PyResult<Diff> {
+            unblocked(py, || self.inner.diff_between(first, second)).map(Diff::from)
         }
 
         fn start(&self, py: Python<'_>) -> PyResult<SessionInfo> {
-            unblocked(py, || self.inner.start()).map(SessionInfo)
+            unblocked(py, || self.inner.start()).map(SessionInfo::from)
         }
 
-        #[pyo3(signature = (place = None))]
-        fn start_isolated(&self, py: Python<'_>, place: Option<PathBuf>) -> PyResult<SessionInfo> {
-            unblocked(py, || self.inner.start_isolated(place.as_deref())).map(SessionInfo)
+        #[pyo3(signature = (place = None, *, with_changes = false))]
+        fn start_isolated(&self, py: Python<'_>, place: Option<PathBuf>, with_changes: bool) -> PyResult<SessionInfo> {
+            let start = if with_changes { redraft::Session::start_isolated_with_changes } else { redraft::Session::start_isolated };
+            unblocked(py, || start(&self.inner, place.as_deref())).map(SessionInfo::from)
         }
 
         fn switch(&self, py: Python<'_>) -> PyResult<SessionInfo> {
-            unblocked(py, || self.inner.switch()).map(SessionInfo)
+            unblocked(py, || self.inner.switch()).map(SessionInfo::from)
         }
 
-        fn discard(&self, py: Python<'_>) -> PyResult<SessionInfo> {
-            unblocked(py, || self.inner.discard()).map(SessionInfo)
+        #[pyo3(signature = (*, remove = false))]
+        fn discard(&self, py: Python<'_>, remove: bool) -> PyResult<SessionInfo> {
+            let discard = if remove { redraft::Session::discard_and_remove } else { redraft::Session::discard };
+            unblocked(py, || discard(&self.inner)).map(SessionInfo::from)
         }
 
         fn checkpoint(&self, py: Python<'_>) -> PyResult<Observed> {
-            unblocked(py, || self.inner.checkpoint()).map(Observed)
+            unblocked(py, || self.inner.checkpoint()).map(Observed::from)
         }
 
         fn observe(&self, description: String) -> Observation {

@@ -5,7 +5,7 @@ use redraft_web::pages;
 use crate::{
     calls::{exception, json, json_text, unblocked},
     plugins,
-    report::{Answer, Definition, Reply},
+    report::{Answer, Definition, Proposal, Reply, each},
     session::Session,
 };
 
@@ -42,21 +42,27 @@ fn escaped(text: &Bound<'_, PyAny>) -> PyResult<String> {
     text.cast::<PyString>()?.call_method1("encode", ("utf-8", "backslashreplace"))?.call_method0("decode")?.extract()
 }
 
+fn as_sent(arguments: &Bound<'_, PyAny>) -> PyResult<String> {
+    if arguments.is_instance_of::<PyString>() { escaped(arguments) } else { json_text(arguments) }
+}
+
 #[pymethods]
 impl Toolbox {
     #[new]
-    #[pyo3(signature = (session, tools = "default", *, profile = "filesystem", approver = None, preview = false))]
+    #[pyo3(signature = (session, tools = "default", *, profile = "filesystem", only = None, approver = None, preview = false))]
     fn new(
         session: &Session,
         tools: &str,
         profile: &str,
+        only: Option<Vec<String>>,
         approver: Option<Bound<'_, PyAny>>,
         preview: bool,
     ) -> PyResult<Self> {
         let session = &session.inner;
         let inner = redraft_agent::Toolbox::new(session, tools.parse().map_err(exception)?)
             .with_profile(profile.parse().map_err(exception)?)
-            .with_pages(if preview { pages::on_demand(session) } else { pages::found(session) });
+            .with_pages(if preview { pages::lasting(session) } else { pages::found(session) });
+        let inner = only.iter().try_fold(inner, |tools, names| tools.only(names)).map_err(exception)?;
         Ok(Self { inner, approver: approver.map(callable).transpose()? })
     }
 
@@ -72,26 +78,35 @@ impl Toolbox {
         self.with(py, self.inner.direct())
     }
 
-    fn definitions(&self) -> Vec<Definition> {
-        self.inner.definitions().into_iter().map(Definition).collect()
+    #[pyo3(signature = (*, strict = false))]
+    fn definitions(&self, strict: bool) -> Vec<Definition> {
+        each(self.inner.definitions().into_iter().map(|tool| if strict { tool.into_strict() } else { tool }))
+    }
+
+    fn prepare(&self, py: Python<'_>, tool: &Bound<'_, PyAny>, arguments: &Bound<'_, PyAny>) -> PyResult<Proposal> {
+        let (tool, text) = (escaped(tool)?, as_sent(arguments)?);
+        unblocked(py, || self.inner.prepare(&tool, Call::parse(&tool, &text)?.arguments)).map(Proposal::from)
+    }
+
+    fn apply(&self, py: Python<'_>, token: &Bound<'_, PyAny>) -> PyResult<Reply> {
+        let token = escaped(token)?;
+        unblocked(py, || self.inner.apply(&token)).map(Reply::from)
     }
 
     fn call(&self, py: Python<'_>, tool: &str, arguments: &Bound<'_, PyAny>) -> PyResult<Reply> {
         let (tools, arguments) = (self.asking(py), json(arguments)?);
-        unblocked(py, || tools.call(tool, arguments)).map(Reply)
+        unblocked(py, || tools.call(tool, arguments)).map(Reply::from)
     }
 
     fn answer(&self, py: Python<'_>, tool: &Bound<'_, PyAny>, arguments: &Bound<'_, PyAny>) -> PyResult<Answer> {
-        let text = if arguments.is_instance_of::<PyString>() { escaped(arguments)? } else { json_text(arguments)? };
-        let tool = escaped(tool)?;
-        let tools = self.asking(py);
-        unblocked(py, || Ok(tools.answer(&tool, &text))).map(Answer)
+        let (tools, tool, text) = (self.asking(py), escaped(tool)?, as_sent(arguments)?);
+        unblocked(py, || Ok(tools.answer(&tool, &text))).map(Answer::from)
     }
 
     fn batch(&self, py: Python<'_>, calls: Vec<(String, Bound<'_, PyAny>)>) -> PyResult<Reply> {
         let call = |(tool, arguments)| Ok(Call::new(tool, json(&arguments)?));
         let (tools, calls) = (self.asking(py), calls.into_iter().map(call).collect::<PyResult<_>>()?);
-        unblocked(py, || tools.batch(calls)).map(Reply)
+        unblocked(py, || tools.batch(calls)).map(Reply::from)
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {

@@ -70,11 +70,11 @@ methods_with_edits! {
         }
 
         fn read(&self, py: Python<'_>, path: PathBuf) -> PyResult<Contents> {
-            self.apply(py, "", |step| step.read(path)).map(Contents)
+            self.apply(py, "", |step| step.read(path)).map(Contents::from)
         }
 
         fn commit(&self, py: Python<'_>) -> PyResult<Outcome> {
-            unblocked(py, || self.finish()?.cloned().ok_or_else(is_over)).map(Outcome)
+            unblocked(py, || self.finish()?.cloned().ok_or_else(is_over)).map(Outcome::from)
         }
 
         fn discard(&self, py: Python<'_>) -> PyResult<()> {
@@ -84,7 +84,7 @@ methods_with_edits! {
         #[getter]
         fn outcome(&self) -> PyResult<Outcome> {
             let early = || invalid("the transaction has not been committed", "Read its outcome after the `with` block.");
-            self.outcome.get().cloned().map(Outcome).ok_or_else(|| exception(early()))
+            self.outcome.get().cloned().map(Outcome::from).ok_or_else(|| exception(early()))
         }
 
         fn __enter__(this: Py<Self>) -> Py<Self> {

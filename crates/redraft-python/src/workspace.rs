@@ -4,12 +4,12 @@ use std::{
 };
 
 use pyo3::prelude::*;
-use redraft::{Durability, Gc, MergeProvider, Options};
+use redraft::{Gc, MergeProvider, Options};
 
 use crate::{
-    calls::{choose, exception, unblocked},
+    calls::{exception, json, unblocked},
     plugins::{Interruption, Plugin},
-    report::{Collected, SessionInfo},
+    report::{Collected, Health, SessionInfo},
     session::Session,
 };
 
@@ -19,11 +19,20 @@ type Objects<'py> = Option<Vec<Bound<'py, PyAny>>>;
 #[pyclass(frozen, module = "redraft")]
 pub struct Workspace(pub redraft::Workspace);
 
-fn options(durability: Option<&str>, providers: Objects<'_>, rules: Objects<'_>) -> PyResult<Options> {
+type Policy<'py> = Option<Bound<'py, PyAny>>;
+
+fn options(
+    policy: Policy<'_>,
+    durability: Option<&str>,
+    providers: Objects<'_>,
+    rules: Objects<'_>,
+) -> PyResult<Options> {
     let mut options = Options::new();
+    if let Some(policy) = policy {
+        options = options.policy(json(&policy)?);
+    }
     if let Some(name) = durability {
-        let choices = [("full", Durability::Full), ("relaxed", Durability::Relaxed)];
-        options = options.durability(choose("durability", name, &choices)?);
+        options = options.durability(name.parse().map_err(exception)?);
     }
     if let Some(providers) = providers {
         let wrap = |object| Ok(Arc::new(Plugin::new(object, &["merge"])?) as Arc<dyn MergeProvider>);
@@ -38,28 +47,30 @@ fn options(durability: Option<&str>, providers: Objects<'_>, rules: Objects<'_>)
 #[pymethods]
 impl Workspace {
     #[new]
-    #[pyo3(signature = (root, *, durability = None, providers = None, rules = None))]
+    #[pyo3(signature = (root, *, policy = None, durability = None, providers = None, rules = None))]
     fn new(
         py: Python<'_>,
         root: PathBuf,
+        policy: Policy<'_>,
         durability: Option<&str>,
         providers: Objects<'_>,
         rules: Objects<'_>,
     ) -> PyResult<Self> {
-        let options = options(durability, providers, rules)?;
+        let options = options(policy, durability, providers, rules)?;
         unblocked(py, || options.open(root)).map(Self)
     }
 
     #[staticmethod]
-    #[pyo3(signature = (directory, *, durability = None, providers = None, rules = None))]
+    #[pyo3(signature = (directory, *, policy = None, durability = None, providers = None, rules = None))]
     fn discover(
         py: Python<'_>,
         directory: PathBuf,
+        policy: Policy<'_>,
         durability: Option<&str>,
         providers: Objects<'_>,
         rules: Objects<'_>,
     ) -> PyResult<Self> {
-        let options = options(durability, providers, rules)?;
+        let options = options(policy, durability, providers, rules)?;
         unblocked(py, || options.discover(directory)).map(Self)
     }
 
@@ -77,7 +88,15 @@ impl Workspace {
     }
 
     fn sessions(&self, py: Python<'_>) -> PyResult<Vec<SessionInfo>> {
-        Ok(unblocked(py, || self.0.sessions())?.into_iter().map(SessionInfo).collect())
+        Ok(unblocked(py, || self.0.sessions())?.into_iter().map(SessionInfo::from).collect())
+    }
+
+    fn doctor(&self, py: Python<'_>) -> PyResult<Health> {
+        unblocked(py, || self.0.doctor()).map(Health::from)
+    }
+
+    fn prompt(&self, turn: &str) -> Option<String> {
+        self.0.prompt(turn)
     }
 
     fn take_warnings(&self) -> Vec<String> {
@@ -87,7 +106,7 @@ impl Workspace {
     #[pyo3(signature = (*, keep_days = None, dry_run = false))]
     fn gc(&self, py: Python<'_>, keep_days: Option<u32>, dry_run: bool) -> PyResult<Collected> {
         let options = keep_days.into_iter().fold(Gc::new().dry_run(dry_run), Gc::keep_days);
-        unblocked(py, || self.0.gc(options)).map(Collected)
+        unblocked(py, || self.0.gc(options)).map(Collected::from)
     }
 
     fn __repr__(&self) -> String {

@@ -2,6 +2,9 @@
 
 use crate::{Result, Store};
 
+/// How long a proposal waits.
+pub const PROPOSAL_DAYS: i64 = 7;
+
 /// How a file is written, and so what a crash can do to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sort {
@@ -26,6 +29,8 @@ pub enum Lifetime {
     Turn,
     /// After a week, or with its step.
     Request,
+    /// After [`PROPOSAL_DAYS`].
+    Proposal,
     /// With its observation.
     Observation,
     /// Once nothing names it.
@@ -87,6 +92,7 @@ pub const STATE_FILES: &[StateFile] = {
         file("refusals/before-", Note, SessionName),
         file("refusals/", Note, SessionId),
         file("seen/", Note, SessionName),
+        file("proposals/", Note, Proposal),
         file("told/", Note, SessionId),
         file("made/", Note, Kept),
         file("running/", Note, Process),

@@ -43,7 +43,7 @@ mod worktree;
 
 pub use access::{Locked, Reader, Steady};
 pub use bytes::Bytes;
-pub use catalog::{Lifetime, STATE_FILES, Sort, StateFile};
+pub use catalog::{Lifetime, PROPOSAL_DAYS, STATE_FILES, Sort, StateFile};
 pub use check::{Checked, Problem};
 pub use disk::{ConfinedPath, Disk, Effect, RealDisk};
 pub use error::{Error, ErrorKind, Remedy, Result};

@@ -136,6 +136,18 @@ impl Store {
         _ = to_json(value).map(|json| self.remember(name, &(crate::Version::of(json.as_bytes()), json)));
     }
 
+    /// Writes a new note that somebody may [claim](Self::claim).
+    pub fn offer(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.write_unsynced(name, Some(0), &(to_json(value)? + "\n"))
+    }
+
+    /// Removes a note for good. Of all who try, only one is told that they did.
+    pub fn claim(&self, name: &str) -> Result<bool> {
+        let path = self.state_path(name);
+        let is_ours = self.attempt(Effect::Remove(&ConfinedPath::trusted(&path)), &[std::io::ErrorKind::NotFound])?;
+        self.sync(path.parent().map(Path::to_owned)).map(|()| is_ours)
+    }
+
     /// Removes a note, if it is there. Failure is ignored.
     pub fn forget(&self, name: &str) {
         _ = self.remove(&self.state_path(name));

@@ -11,16 +11,36 @@ struct WebPages {
     workspace: Workspace,
     may_start: bool,
     own: Mutex<Option<Preview>>,
+    /// Where its preview goes on once it is dropped.
+    heir: Option<&'static Mutex<Vec<Preview>>>,
 }
 
 /// Pages whose URLs are those of a preview that is already running.
 pub fn found(session: &Session) -> Arc<dyn Pages> {
-    Arc::new(WebPages { workspace: session.workspace().clone(), may_start: false, own: Mutex::default() })
+    Arc::new(WebPages { workspace: session.workspace().clone(), may_start: false, own: Mutex::default(), heir: None })
 }
 
 /// Like [`found`], but with no preview running, one starts when it is first needed, and lives as long as the pages.
 pub fn on_demand(session: &Session) -> Arc<dyn Pages> {
-    Arc::new(WebPages { workspace: session.workspace().clone(), may_start: true, own: Mutex::default() })
+    Arc::new(WebPages { workspace: session.workspace().clone(), may_start: true, own: Mutex::default(), heir: None })
+}
+
+/// Like [`on_demand`], and a preview that has started lives as long as the process, since its URLs are given out.
+pub fn lasting(session: &Session) -> Arc<dyn Pages> {
+    static STARTED: Mutex<Vec<Preview>> = Mutex::new(Vec::new());
+    Arc::new(WebPages {
+        workspace: session.workspace().clone(),
+        may_start: true,
+        own: Mutex::default(),
+        heir: Some(&STARTED),
+    })
+}
+
+impl Drop for WebPages {
+    fn drop(&mut self) {
+        let own = self.own.get_mut().unwrap_or_else(PoisonError::into_inner);
+        self.heir.iter().for_each(|heir| heir.lock().unwrap_or_else(PoisonError::into_inner).extend(own.take()));
+    }
 }
 
 impl WebPages {

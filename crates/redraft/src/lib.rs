@@ -56,5 +56,6 @@ pub use ops::{
     land::Squash,
     lazy::{LazyEdit, Merger},
     part::Part,
+    search::Search,
     undo::{Restore, Undo},
 };

@@ -17,11 +17,19 @@
 
 pub use crate::{
     base::report::{
-        Change, ChangeKind, Contents, Diff, FileDiff, Flag, Landed, Mention, Merge, Outcome, Privacy, SessionInfo,
-        SessionState, Status, Step, StepKind, Turn, Verification,
+        Change, ChangeKind, Contents, Diff, FileDiff, Flag, Hunk, Landed, Mention, Merge, Outcome, Privacy,
+        SessionInfo, SessionState, Status, Step, StepKind, Turn, Verification,
     },
+    history::refusals::Refusal,
     ops::{
+        browse::Entry,
+        doctor::{Finding, Health},
         gc::Collected,
+        notes::Why,
         observe::{Observed, Uncovered, UncoveredReason},
+        proposal::Proposal,
+        review::{BlameLine, Comment, Origin},
+        search::Match,
+        share::{Fetched, Published},
     },
 };

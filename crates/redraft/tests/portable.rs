@@ -56,7 +56,7 @@ fn edits_are_undone_redone_and_landed() {
     session.undo(Undo::new()).unwrap();
     session.squash(Squash::new()).unwrap();
     assert_eq!((folder.names("."), folder.text("lib/a.txt")), (vec!["lib".into()], "one\r\n2\r\n".into()));
-    assert_eq!(redraft::unstable::doctor(session.workspace()).unwrap().findings, []);
+    assert_eq!(session.workspace().doctor().unwrap().findings, []);
 }
 
 #[test]

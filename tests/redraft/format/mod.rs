@@ -3,7 +3,7 @@
 mod make;
 mod released;
 
-use redraft::{Code, Undo, unstable};
+use redraft::{Code, Undo};
 
 use crate::support::Repo;
 
@@ -33,7 +33,7 @@ fn a_newer_format_is_refused_wherever_it_is_found() {
         for error in [session.replace("a.txt", "two", "2"), session.undo(Undo::new())].map(Result::unwrap_err) {
             assert_eq!((error.code(), error.hint()), (Code::Corrupt, "Upgrade Redraft."), "{error}");
         }
-        let [finding] = unstable::doctor(&repo.workspace()).unwrap().findings.try_into().unwrap();
+        let [finding] = repo.workspace().doctor().unwrap().findings.try_into().unwrap();
         assert_eq!((finding.hint.as_str(), finding.command), ("Upgrade Redraft.", None));
         assert_eq!(state(), before);
     }

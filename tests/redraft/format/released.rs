@@ -6,7 +6,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use redraft::unstable::observe::prompt_of;
 use serde_json::{Value, json};
 
 use crate::support::{Repo, TEN_LINES, token};
@@ -95,7 +94,7 @@ fn a_crashed_step_and_a_pending_command_are_finished_and_all_is_undone(format: u
     let sessions = repo.workspace().sessions().unwrap();
     let hooked = &sessions.iter().find(|info| info.name.starts_with("claude")).unwrap().name;
     let turn = repo.workspace().session(hooked).unwrap().log().unwrap().pop().unwrap().turn.unwrap();
-    assert_eq!(prompt_of(&repo.workspace(), &turn).as_deref(), Some("Tidy up"));
+    assert_eq!(repo.workspace().prompt(&turn).as_deref(), Some("Tidy up"));
     shell(
         &repo,
         &format!(

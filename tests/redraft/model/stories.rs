@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use redraft::{Durability, Options, Restore, Session, Squash, unstable};
+use redraft::{Durability, Options, Restore, Session, Squash};
 
 use super::program::{Edit, Language, Piece, Style};
 use crate::support::Repo;
@@ -141,9 +141,9 @@ impl<'a> Story<'a> {
     }
 
     fn check_blame(&self) {
-        let blamed = unstable::blame(&self.session, &self.path).unwrap();
+        let blamed = self.session.blame(&self.path).unwrap();
         for (line, (text, edit)) in blamed.iter().zip(self.lines(&|_| true)).filter(|(line, _)| !line.text.is_empty()) {
-            let step = line.step.filter(|_| line.origin == unstable::Origin::Own);
+            let step = line.step.filter(|_| line.origin == redraft::report::Origin::Own);
             assert_eq!(step, self.steps[edit], "line {}: {text}{}", line.line, self.told);
         }
     }

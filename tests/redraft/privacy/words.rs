@@ -2,7 +2,7 @@
 
 use redraft::{
     Gc,
-    unstable::observe::{end_turn, prompt_of, start_turn},
+    unstable::observe::{end_turn, start_turn},
 };
 
 use super::exported;
@@ -35,7 +35,7 @@ fn a_prompt_is_kept_without_secrets_and_attachments() {
     let repo = Repo::new();
     repo.put(".env", "DB_PASS=plum4otter9\n");
     let session = repo.session();
-    let kept = |prompt: &str| prompt_of(&repo.workspace(), &start_turn(&session, "key", prompt).unwrap()).unwrap();
+    let kept = |prompt: &str| repo.workspace().prompt(&start_turn(&session, "key", prompt).unwrap()).unwrap();
     for prompt in [
         "Why is redis://:plum42@db slow?",
         "The password is plum42x",

@@ -3,7 +3,7 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering},
 };
 
-use redraft::{Code, MergeProvider, Options, unstable};
+use redraft::{Code, MergeProvider, Options};
 use redraft_agent::{ApprovalRequest, Call, Decision, Risk, ToolSet, Toolbox};
 use serde_json::{Value, json};
 
@@ -60,7 +60,7 @@ fn an_approval_covers_one_call_of_a_batch() {
     assert_eq!((code(batch(Decision::Deny)), repo.status()), (Code::ApprovalRequired, String::new()));
     assert_eq!(batch(Decision::Allow).unwrap().outcome.unwrap().changes.len(), 3);
     assert!(repo.session().log().unwrap()[0].approved);
-    let refusals = unstable::refusals(&repo.session()).unwrap();
+    let refusals = repo.session().refusals().unwrap();
     assert!(matches!(refusals.as_slice(), [only] if only.message.contains(".env.b")), "{refusals:?}");
 }
 

@@ -2,6 +2,7 @@
 
 mod after;
 mod before;
+mod embedded;
 mod harness;
 mod payload;
 mod places;
@@ -10,8 +11,9 @@ pub mod setup;
 mod shell;
 mod turns;
 
-use std::{path::Path, time::SystemTime};
+use std::time::SystemTime;
 
+pub use embedded::Hooks;
 pub use harness::Harness;
 use harness::{Event, HookReply};
 use payload::{Action, Payload, ToolCall};
@@ -32,8 +34,8 @@ const WARN: u8 = 1;
 /// Where hooks act.
 #[derive(Clone, Copy)]
 pub struct Reach<'a> {
-    /// The workspace's root. Without one, it is found from the payload.
-    pub root: Option<&'a Path>,
+    /// Opens the workspace. Without it, that is found from the payload.
+    pub root: Option<&'a dyn Fn() -> Result<Workspace>>,
     /// Whether a folder without Git is left alone.
     pub needs_git: bool,
 }
@@ -85,10 +87,8 @@ struct Hook<'a> {
 impl<'a> Hook<'a> {
     fn open(harness: Harness, payload: Payload<'a>, call: Option<&ToolCall>, reach: Reach<'_>) -> Result<Option<Self>> {
         let (project, cwd) = (harness.project_variable().and_then(places::variable), payload.cwd());
-        let found = reach.root.map_or_else(
-            || observe::workspace_for(&cwd, project.as_deref()),
-            |root| Ok((Workspace::open(root)?, None)),
-        );
+        let found =
+            reach.root.map_or_else(|| observe::workspace_for(&cwd, project.as_deref()), |open| Ok((open()?, None)));
         if reach.needs_git && !found.as_ref().is_ok_and(|(here, _)| observe::is_in_git(here)) {
             return Ok(None);
         }
@@ -113,13 +113,7 @@ impl<'a> Hook<'a> {
                 }
             }
         }
-        let id = observe::digest(payload.session_id());
-        let open = |workspace| Conversation {
-            workspace,
-            harness: harness.name(),
-            id: id.clone(),
-            stem: format!("{}-{id}", harness.prefix()),
-        };
+        let open = |workspace| conversation(harness, workspace, payload.session_id());
         // Two sessions may start in the one call, and cannot have one name.
         let apart =
             |(count, it): (usize, Conversation)| Conversation { stem: format!("{}-{}", it.stem, count + 2), ..it };
@@ -148,6 +142,11 @@ impl<'a> Hook<'a> {
         warnings.extend(self.conversations().flat_map(|it| it.workspace.take_warnings()));
         if warnings.is_empty() { String::new() } else { format!("Redraft: {}.", warnings.join("; ")) }
     }
+}
+
+fn conversation(harness: Harness, workspace: Workspace, id: &[u8]) -> Conversation {
+    let id = observe::digest(id);
+    Conversation { workspace, harness: harness.name(), stem: format!("{}-{id}", harness.prefix()), id }
 }
 
 /// The id of a call that the user was asked about. If the tool then ran, the answer was yes.

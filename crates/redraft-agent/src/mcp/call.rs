@@ -6,7 +6,7 @@ use blake3::Hash;
 use redraft::{
     Error, Result,
     unstable::{
-        self, Subject, conversations,
+        self, Memo, Subject, conversations,
         observe::{self, Comments},
     },
 };
@@ -48,14 +48,14 @@ pub enum Attempt {
 pub enum Approval {
     /// There is nobody to ask.
     Unavailable,
-    /// The user has agreed to this call as far as it is about these subjects.
-    Given(Vec<Subject>),
+    /// The user has agreed to this call as far as it is about these subjects. The memo has the merges that they saw.
+    Given(Vec<Subject>, Memo),
 }
 
 impl Approval {
     pub fn and(self, request: ApprovalRequest) -> Self {
         match self {
-            Self::Given(earlier) => Self::Given([earlier, request.subjects].concat()),
+            Self::Given(earlier, memo) => Self::Given([earlier, request.subjects].concat(), memo),
             Self::Unavailable => self,
         }
     }
@@ -72,13 +72,14 @@ impl Server {
             None => session,
         };
         let session = scope.request_id.iter().fold(session, |session, id| session.with_request_id(id));
-        let session = scope.turn.iter().fold(session, |session, turn| session.with_turn(turn));
+        let mut session = scope.turn.iter().fold(session, |session, turn| session.with_turn(turn));
         let mut toolbox = self.toolbox.clone();
         let unapproved = Arc::new(Mutex::new(None));
-        if !matches!(approval, Approval::Unavailable) {
+        if let Approval::Given(given, memo) = approval {
+            session = unstable::with_memo(&session, &memo);
             let unapproved = unapproved.clone();
             toolbox = toolbox.with_approver(move |request| {
-                if matches!(&approval, Approval::Given(given) if request.subjects.iter().all(|it| given.contains(it))) {
+                if request.subjects.iter().all(|it| given.contains(it)) {
                     return Decision::Allow;
                 }
                 *lock(&unapproved) = Some(request.clone());

@@ -3,7 +3,10 @@
 use std::time::{Duration, Instant};
 
 use blake3::Hash;
-use redraft::{Code, Error, Result, unstable::printable};
+use redraft::{
+    Code, Error, Result,
+    unstable::{diff_in_brief, printable},
+};
 use rmcp::{
     RoleServer,
     model::{
@@ -59,7 +62,7 @@ pub async fn elicit(
 
 fn form(call: &Call, request: &ApprovalRequest) -> Result<ElicitRequest> {
     let (requested_schema, message) =
-        (ElicitationSchema::from_type::<Form>().map_err(cannot_ask)?, message(call, &request.reason));
+        (ElicitationSchema::from_type::<Form>().map_err(cannot_ask)?, message(call, request));
     Ok(ElicitRequest::new(ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema }))
 }
 
@@ -97,7 +100,7 @@ impl Questions {
         let question = ticket.and_then(|ticket| self.0.remove(&ticket));
         let question = question.filter(|it| it.call == call.digest() && it.asked.elapsed() < PATIENCE);
         let Some((question, answer)) = question.zip(answers.and_then(|mut answers| answers.remove(QUESTION))) else {
-            return Ok(Approval::Given(Vec::new()));
+            return Ok(Approval::Given(Vec::new(), Default::default()));
         };
         judge(&answer, question.earlier, question.request)
     }
@@ -110,12 +113,13 @@ pub fn random_token() -> std::result::Result<String, getrandom::Error> {
 }
 
 /// Each argument keeps to one line, so that none can pose as the question or push another out of sight.
-fn message(call: &Call, reason: &str) -> String {
-    let mut lines = vec![format!("Allow {}? {reason}", shown(&call.tool))];
+fn message(call: &Call, request: &ApprovalRequest) -> String {
+    let mut lines = vec![format!("Allow {}? {}", shown(&call.tool), request.reason)];
     for (name, value) in &call.arguments {
         let value = value.as_str().map_or_else(|| shown(&value.to_string()), shown);
         lines.push(format!("  {}: {value}", shown(name)));
     }
+    lines.extend(diff_in_brief(&request.diff));
     lines.join("\n")
 }
 

@@ -101,7 +101,7 @@ impl Arguments for Editor {
 }
 
 fn view(context: &mut Context<'_>, path: &Path, range: Option<[i64; 2]>) -> Result<Wording> {
-    if unstable::info(&mut context.transaction, path)?.is_some_and(|info| info.is_dir) {
+    if context.transaction.stat(path)?.is_some_and(|info| info.is_dir) {
         return match range {
             Some(_) => Err(invalid("a directory has no lines", "Leave out view_range.")),
             None => ready(reading::tree(context, path, 2, false)?),

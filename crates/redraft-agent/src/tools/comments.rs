@@ -1,9 +1,6 @@
 //! The reviewer's comments.
 
-use redraft::{
-    Result,
-    unstable::{self, Comment},
-};
+use redraft::{Result, report::Comment};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -27,7 +24,7 @@ impl Arguments for ListComments {
             )
         };
         let open: Vec<_> =
-            unstable::comments(context.alone()?)?.into_iter().filter(|comment| !comment.done).map(describe).collect();
+            context.alone()?.comments()?.into_iter().filter(|comment| !comment.done).map(describe).collect();
         ready(if open.is_empty() { "No open comments.".into() } else { open.join("\n") })
     }
 }
@@ -45,6 +42,6 @@ impl Arguments for ResolveComment {
     const EFFECT: Effect = Effect::Adds;
 
     fn plan(self, context: &mut Context<'_>) -> Result<Wording> {
-        ready(format!("Comment {} is done.", unstable::resolve_comment(context.alone()?, self.id)?.id))
+        ready(format!("Comment {} is done.", context.alone()?.resolve_comment(self.id)?.id))
     }
 }

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Arguments, Context, Effect, Wording, invalid, reading::MAX_ENTRIES, ready};
+use super::{Arguments, Context, Effect, Wording, invalid, ready};
 
 const WHOLE_READ_BYTES: u64 = 1_000_000;
 
@@ -51,7 +51,7 @@ impl Arguments for ReadTextFile {
             count @ 1.. => usize::try_from(count).unwrap_or(usize::MAX),
             _ => return Err(invalid("max_chars is neither -1 nor positive", "Give a page's size, or -1 for all.")),
         };
-        let size = unstable::info(transaction, path)?.filter(|info| info.is_file).map_or(0, |info| info.size);
+        let size = transaction.stat(path)?.filter(|info| info.is_file).map_or(0, |info| info.size);
         if !self.secret_files && unstable::is_secret(transaction, path)? {
             let message = format!("{} is a secret file, and secret_files is not set", context.name(path)?);
             return Err(Error::new(
@@ -90,7 +90,7 @@ impl Arguments for PathExists {
     const EFFECT: Effect = Effect::Reads;
 
     fn plan(self, context: &mut Context<'_>) -> Result<Wording> {
-        ready(unstable::info(&mut context.transaction, &self.path)?.is_some())
+        ready(context.transaction.stat(&self.path)?.is_some())
     }
 }
 
@@ -107,8 +107,8 @@ impl Arguments for ListDirectory {
     const EFFECT: Effect = Effect::Reads;
 
     fn plan(self, context: &mut Context<'_>) -> Result<Wording> {
-        let entries = unstable::list(&mut context.transaction, &self.dir_path, MAX_ENTRIES)?;
-        ready(entries.into_iter().map(|(name, _)| name).collect::<Vec<_>>())
+        let entries = super::reading::list(context, &self.dir_path)?;
+        ready(entries.into_iter().map(|entry| entry.name).collect::<Vec<_>>())
     }
 }
 
@@ -127,15 +127,14 @@ impl Arguments for GetFileInfo {
     fn plan(self, context: &mut Context<'_>) -> Result<Wording> {
         let path = absolute(context, &self.path)?;
         let missing = || Error::new(Code::NotFound, format!("{path} does not exist"), "Check the path.");
-        let info = unstable::info(&mut context.transaction, Path::new(&self.path))?.ok_or_else(missing)?;
-        let since = info.modified.duration_since(std::time::UNIX_EPOCH);
+        let info = context.transaction.stat(Path::new(&self.path))?.ok_or_else(missing)?;
         ready(json!({
             "path": path,
             "name": Path::new(&path).file_name().unwrap_or_default().to_string_lossy(),
             "is_file": info.is_file,
             "is_dir": info.is_dir,
             "size": info.size,
-            "modified_time": since.map_or_else(|before| -before.duration().as_secs_f64(), |after| after.as_secs_f64()),
+            "modified_time": info.modified,
         }))
     }
 }
@@ -190,7 +189,7 @@ impl Arguments for ApplyPatch {
         let (path, transaction) = (Path::new(&self.file_path), &mut context.transaction);
         let start = Mark::of(transaction);
         // A path out of bounds is an error even where the patch would be rejected.
-        unstable::info(transaction, path)?;
+        transaction.stat(path)?;
         let (verb, done) = match self.operation.trim().to_lowercase().as_str() {
             "add" | "append" if self.content.is_empty() && !self.new_text.is_empty() => {
                 return reject(context, invalid("add and append take their text in content", "Move the text there."));

@@ -81,14 +81,21 @@ impl ToolSet {
         };
         table.iter().filter(move |tool| profile == Profile::Filesystem || tool.effect == Effect::Reads)
     }
+}
 
-    pub(crate) fn find(self, profile: Profile, name: &str) -> Result<&'static Tool> {
+impl Toolbox {
+    pub(crate) fn tools(&self) -> impl Iterator<Item = &'static Tool> {
+        let is_chosen = |tool: &&Tool| self.only.as_ref().is_none_or(|only| only.contains(&tool.name));
+        self.set.tools(self.profile).filter(is_chosen)
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<&'static Tool> {
         let wanted = if name == anthropic::OLDER_NAME { anthropic::NAME } else { name };
-        self.tools(profile).find(|tool| tool.name == wanted).ok_or_else(|| {
-            let (set, offered) = (self.name(), profile.name());
-            let name = format!("{name:.100}");
-            let message = format!("there is no tool {name:?} in the set {set} with the profile {offered}");
-            match self.tools(profile).map(|tool| tool.name).collect::<Vec<_>>().join(", ").as_str() {
+        self.tools().find(|tool| tool.name == wanted).ok_or_else(|| {
+            let (set, offered) = (self.set.name(), self.profile.name());
+            let (name, among) = (format!("{name:.100}"), if self.only.is_some() { "on offer from" } else { "in" });
+            let message = format!("there is no tool {name:?} {among} the set {set} with the profile {offered}");
+            match self.tools().map(|tool| tool.name).collect::<Vec<_>>().join(", ").as_str() {
                 "" => invalid(message, "Ask the user for another set or profile."),
                 names => invalid(message, &format!("The tools are {names}.")),
             }
@@ -171,7 +178,7 @@ pub(crate) trait Arguments: DeserializeOwned + JsonSchema {
 }
 
 pub(crate) struct Tool {
-    name: &'static str,
+    pub name: &'static str,
     effect: Effect,
     open_world: bool,
     describe: fn() -> (String, Value),
@@ -207,6 +214,7 @@ impl Tool {
             destructive: !matches!(self.effect, Effect::Reads | Effect::Adds),
             idempotent: !matches!(self.effect, Effect::Edits | Effect::Lands),
             open_world: self.open_world,
+            strict: false,
         }
     }
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use redraft::{
-    Result,
+    Code, Error, Result,
+    report::Entry,
     unstable::{self, Page},
 };
 
@@ -46,13 +47,22 @@ pub(super) fn numbered(
     }
 }
 
+pub(super) fn list(context: &mut Context<'_>, dir: &Path) -> Result<Vec<Entry>> {
+    let entries = context.transaction.list(dir)?;
+    if entries.len() <= MAX_ENTRIES {
+        return Ok(entries);
+    }
+    let message = format!("{} has more than {MAX_ENTRIES} entries", unstable::printable(context.name(dir)?.as_bytes()));
+    Err(Error::new(Code::TooLarge, message, "List a directory in it, or name a file directly."))
+}
+
 /// The paths in `dir`, `depth` levels down, a line each. A directory's ends in `/`.
 pub(super) fn tree(context: &mut Context<'_>, dir: &Path, depth: usize, hidden: bool) -> Result<String> {
     let mut entries = |dir: &Path, prefix: &str, depth: usize| -> Result<Vec<_>> {
-        let names = unstable::list(&mut context.transaction, dir, MAX_ENTRIES)?.into_iter().rev();
-        let shown = names.filter(|(name, _)| hidden || !name.starts_with('.'));
+        let names = list(context, dir)?.into_iter().rev();
+        let shown = names.filter(|entry| hidden || !entry.name.starts_with('.'));
         Ok(shown
-            .map(|(name, is_dir)| (format!("{prefix}{name}{}", if is_dir { "/" } else { "" }), depth - 1))
+            .map(|entry| (format!("{prefix}{}{}", entry.name, if entry.is_dir { "/" } else { "" }), depth - 1))
             .collect())
     };
     let (mut todo, mut lines) = (entries(dir, "", depth)?, Vec::new());

@@ -1,6 +1,6 @@
 //! Finding files by name and by content.
 
-use redraft::{Result, unstable};
+use redraft::{Result, Search, report::Match, unstable};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -44,9 +44,9 @@ impl Arguments for SearchFiles {
             context.path(self.path.as_deref().filter(|it| !it.is_empty()).unwrap_or(".")),
             self.glob.filter(|it| !it.is_empty()).map(|it| from_root(context, &it)),
         );
-        let found =
-            unstable::search_files(&mut context.transaction, &self.pattern, &top, glob.as_deref(), MOST_MATCHES + 1)?;
-        let word = |it: unstable::Found| {
+        let options = glob.into_iter().fold(Search::new().path(top).limit(MOST_MATCHES + 1), Search::glob);
+        let found = context.session.grep(&self.pattern, options)?;
+        let word = |it: Match| {
             let cut = if it.text.chars().nth(LINE_CHARS).is_some() { " [cut]" } else { "" };
             format!("{}:{}:{:.LINE_CHARS$}{cut}", unstable::printable(it.path.as_bytes()), it.line, it.text)
         };
@@ -57,7 +57,7 @@ impl Arguments for SearchFiles {
     }
 }
 
-/// Find files by their paths, and give up to 1,000. Files that Git ignores are left out.
+/// Find files by their paths, and give up to 1,000. Files that Git ignores and secret files are left out.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct FindFiles {
@@ -71,7 +71,7 @@ impl Arguments for FindFiles {
 
     fn plan(self, context: &mut Context<'_>) -> Result<Wording> {
         let glob = from_root(context, &self.pattern);
-        let names = unstable::find_files(&mut context.transaction, ".".as_ref(), &glob, MAX_ENTRIES + 1)?;
+        let names = context.session.glob(&glob, Search::new().limit(MAX_ENTRIES + 1))?;
         listed(names.iter().map(|name| unstable::printable(name.as_bytes())).collect(), MAX_ENTRIES)
     }
 }

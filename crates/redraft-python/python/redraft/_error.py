@@ -42,6 +42,8 @@ class Error(Exception):
     """The hunks that a "conflict" is about."""
     readings: list[Reading]
     """What a refused lazy edit may mean, likeliest first."""
+    text: str
+    """The error as a model is to read it."""
 
     __module__ = "redraft"
 
@@ -55,12 +57,14 @@ class Error(Exception):
         reason: str | None = None,
         conflicts: Sequence[tuple[str, str, int, str | None, str | None]] = (),
         readings: Sequence[tuple[str, str]] = (),
+        text: str = "",
     ) -> None:
-        super().__init__(code, message, hint, rule, path, reason, conflicts, readings)
+        super().__init__(code, message, hint, rule, path, reason, conflicts, readings, text)
         self.readings = [Reading(*reading) for reading in readings]
         self.conflicts = [Conflict(*conflict) for conflict in conflicts]
         self.code, self.message, self.hint = code, message, hint
         self.rule, self.path, self.reason = rule, path, reason
+        self.text = text or str(self)
 
     def __str__(self) -> str:
         return f"error[{self.code}]: {self.message}\nhint: {self.hint}"

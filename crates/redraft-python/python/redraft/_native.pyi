@@ -5,15 +5,20 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Generic, Literal, TypeAlias, TypeVar, final, type_check_only
 
+from typing_extensions import Self
+
 from ._error import Error
-from ._plugins import MergeProvider, Rule
+from ._part import Part
+from ._plugins import Deny, MergeProvider, Rule
 
 _T = TypeVar("_T")
 _Path: TypeAlias = str | PathLike[str]
 _Sides: TypeAlias = Mapping[str, Literal["session", "other", "both"]] | None
-_Approver: TypeAlias = Callable[[ApprovalRequest], bool | dict[str, Any] | None]
+_Approver: TypeAlias = Callable[[ApprovalRequest], bool | Deny | dict[str, Any] | None]
 
 __version__: str
+
+def _run_command(arguments: Sequence[str]) -> None: ...
 
 @final
 class Workspace:
@@ -23,12 +28,14 @@ class Workspace:
         cls,
         root: _Path,
         *,
+        policy: Mapping[str, Any] | None = None,
         durability: Literal["full", "relaxed"] | None = None,
         providers: Sequence[MergeProvider] | None = None,
         rules: Sequence[Rule] | None = None,
     ) -> Workspace:
         """The workspace whose root is exactly `root`: a Git work tree, a folder inside one, or a plain folder.
 
+        `policy` has the keys of `redraft.toml`, and `containment`. The repository's own file can only tighten it.
         `providers` merge lazy edits in place of those that the environment has keys for; `[]` sends nothing out.
         """
 
@@ -36,6 +43,7 @@ class Workspace:
     def discover(
         directory: _Path,
         *,
+        policy: Mapping[str, Any] | None = None,
         durability: Literal["full", "relaxed"] | None = None,
         providers: Sequence[MergeProvider] | None = None,
         rules: Sequence[Rule] | None = None,
@@ -54,6 +62,12 @@ class Workspace:
 
     def sessions(self) -> list[SessionInfo]:
         """Every session of the repository."""
+
+    def doctor(self) -> Health:
+        """Checks all that is stored. Damage is a finding, and does not raise."""
+
+    def prompt(self, turn: str) -> str | None:
+        """The prompt that began a turn, if a harness's hook has recorded it in this clone."""
 
     def take_warnings(self) -> list[str]:
         """What recovery from a crash, or an automatic gc, has had to report, and no result has carried yet."""
@@ -150,25 +164,113 @@ class Session(_Edits[Outcome]):
         """Brings back what the latest undo, rollback or revert took."""
 
     def rollback(
-        self, step: int, *, paths: Sequence[_Path] | None = None, force: bool = False, resolve: _Sides = None
+        self,
+        step: int,
+        *,
+        paths: Sequence[_Path] | None = None,
+        lines: tuple[int, int] | None = None,
+        if_version: str | None = None,
+        from_session: str | None = None,
+        force: bool = False,
+        resolve: _Sides = None,
     ) -> Outcome:
-        """Takes back every own step after `step`. Step 0 is the start of the session."""
+        """Takes back every own step after `step`. Step 0 is the start of the session, even before its first edit.
+
+        With one path, `lines` limits it to the hunks that touch those, and any version but `if_version` is "stale".
+        `from_session` takes back another session's steps, even a landed one's, as a step of this one.
+        """
 
     def revert(
-        self, step: int, *, paths: Sequence[_Path] | None = None, force: bool = False, resolve: _Sides = None
+        self,
+        step: int | None = None,
+        last: int | None = None,
+        *,
+        turn: str | None = None,
+        paths: Sequence[_Path] | None = None,
+        lines: tuple[int, int] | None = None,
+        if_version: str | None = None,
+        from_session: str | None = None,
+        force: bool = False,
+        resolve: _Sides = None,
     ) -> Outcome:
-        """Takes back one own step, and keeps the later ones."""
+        """Takes back one own step, those from `step` to `last`, or those of a `turn`. The later ones stay."""
+
+    def disown(self, part: Part) -> Outcome:
+        """Says that a part is not the session's work. No file changes."""
+
+    def adopt(self, part: Part) -> Outcome:
+        """Says that the outside or unsure changes in a part are the session's work. No file changes."""
 
     def squash(
         self,
         message: str | None = None,
         *,
         branch: str | None = None,
+        parts: Sequence[Part] | None = None,
+        until: int | None = None,
+        check: str | None = None,
+        keep_open: bool = False,
+        by_turn: bool = False,
+        prompts: bool = False,
         include_outside: bool = False,
         no_verify: bool = False,
         resolve: _Sides = None,
     ) -> Landed:
-        """Lands the net change as one commit, by default on the branch that it started on, and closes the session."""
+        """Lands the net change as one commit, by default on the branch that it started on, and closes the session.
+
+        It stays open if `parts` or `until`, which is the last step to land, leave some of its work. `check` is a shell
+        command that must pass in a checkout of exactly what would land.
+        """
+
+    def turns(self) -> builtins.list[Turn]:
+        """Its turns that have steps, oldest first."""
+
+    def refusals(self) -> builtins.list[Refusal]:
+        """What the policy and the verifier have refused, oldest first."""
+
+    def blame(self, path: _Path) -> builtins.list[BlameLine]:
+        """Who wrote each line of a text file."""
+
+    def why(self, path: _Path, line: int) -> Why:
+        """Who wrote a line, counted from 1, in any session and whether it has landed or not."""
+
+    def comments(self) -> builtins.list[Comment]:
+        """The reviewers' comments, oldest first, done or not."""
+
+    def add_comment(self, path: _Path, line: int, text: str) -> Comment:
+        """Leaves a comment for the agent on a line, counted from 1."""
+
+    def resolve_comment(self, id: int) -> Comment:
+        """Marks a comment as done."""
+
+    def publish(self, remote: str = "origin", *, name: str | None = None) -> Published:
+        """Pushes its own steps, without other people's lines, private files or prompts."""
+
+    def publish_notes(self, remote: str = "origin") -> int:
+        """Pushes the notes of who wrote the landed lines, and gives how many commits have one."""
+
+    def fetch(self, remote: str = "origin") -> Fetched:
+        """Fetches the published session of this name or, on a handle without one, all of them."""
+
+    def stat(self, path: _Path) -> Entry | None:
+        """What is at a path, if anything. A link is followed."""
+
+    def list(self, path: _Path = ...) -> builtins.list[Entry]:
+        """What is in a directory, by default the root, less what the policy protects or denies."""
+
+    def glob(self, pattern: str, path: _Path | None = None, *, limit: int | None = None) -> builtins.list[str]:
+        """The files that match, less the ignored, secret and denied ones. Without a slash it matches at any depth."""
+
+    def grep(
+        self, pattern: str, path: _Path | None = None, *, glob: str | None = None, limit: int | None = None
+    ) -> builtins.list[Match]:
+        """The lines that match a regular expression, in the text files that `glob` could find and anyone may read."""
+
+    def with_all_sessions(self) -> Session:
+        """Its `status`, `diff` and `squash` take every open session of the work tree as one change."""
+
+    def in_own_tree(self) -> Session:
+        """A handle in the session's own work tree, with this workspace's policy, rules and providers."""
 
     def info(self) -> SessionInfo | None:
         """The session at a glance, unless it has not started."""
@@ -176,26 +278,32 @@ class Session(_Edits[Outcome]):
     def status(self) -> Status:
         """Its state and the files of its net change."""
 
-    def log(self) -> list[Step]:
+    def log(self) -> builtins.list[Step]:
         """Its steps, oldest first."""
 
     def show(self, step: int) -> tuple[Step, Diff]:
         """One step, and what it changed."""
 
-    def diff(self) -> Diff:
-        """The net change, without other people's lines."""
+    def diff(self, part: Part | None = None) -> Diff:
+        """The net change, or that of a part, without other people's lines."""
+
+    def diff_between(self, first: int, second: int) -> Diff:
+        """The difference between the commits of two steps, outside changes included."""
 
     def start(self) -> SessionInfo:
         """Starts the session at HEAD and makes it the current one. One that is open is "already_exists"."""
 
-    def start_isolated(self, place: _Path | None = None) -> SessionInfo:
-        """Like `start`, in a new work tree. To edit, open a workspace at `work_tree`, with your rules if any."""
+    def start_isolated(self, place: _Path | None = None, *, with_changes: bool = False) -> SessionInfo:
+        """Like `start`, in a new work tree. `in_own_tree` edits there. `with_changes` copies uncommitted files to it."""
 
     def switch(self) -> SessionInfo:
         """Makes this open session the work tree's current one. No file changes."""
 
-    def discard(self) -> SessionInfo:
-        """Closes the session without landing it. Its files stay as they are, unless you `rollback(0)` first."""
+    def discard(self, *, remove: bool = False) -> SessionInfo:
+        """Closes the session without landing it. Its files stay as they are, unless you `rollback(0)` first.
+
+        `remove` saves and removes its isolated work tree too.
+        """
 
     def checkpoint(self) -> Observed:
         """Saves what is on disk now as an outside step."""
@@ -257,12 +365,14 @@ class Toolbox:
         tools: Literal["default", "kortix", "kedi", "anthropic", "codex"] = "default",
         *,
         profile: Literal["filesystem", "readonlyfs"] = "filesystem",
+        only: Sequence[str] | None = None,
         approver: _Approver | None = None,
         preview: bool = False,
     ) -> Toolbox:
-        """`approver` is asked about each sensitive call, and answers `True`, `False` or other arguments.
+        """`approver` is asked about each sensitive call, and answers `True`, `False`, `Deny` or other arguments.
 
-        With `preview`, writing an HTML file starts a server on loopback, whose URL the model is told.
+        `only` names the tools to offer. With `preview`, writing an HTML file starts a server on loopback, whose URL
+        the model is told. It lasts as long as the process.
         """
 
     def with_session(self, session: Session) -> Toolbox:
@@ -274,8 +384,17 @@ class Toolbox:
     def direct(self) -> Toolbox:
         """The tools as a program's own functions: no approver is asked, and a patch that Kedi would reject raises."""
 
-    def definitions(self) -> list[Definition]:
-        """The tools on offer."""
+    def definitions(self, *, strict: bool = False) -> list[Definition]:
+        """The tools on offer. With `strict`, their schemas are for OpenAI's strict mode."""
+
+    def prepare(self, tool: str, arguments: str | Mapping[str, Any]) -> Proposal:
+        """Plans a call, and gives its diff and a token. No file or ref changes. What the policy forbids raises."""
+
+    def apply(self, token: str) -> Reply:
+        """Makes exactly the change that was proposed, as approved, in this process or a later one.
+
+        It is "stale" if it would now differ, and "not_found" if the token is used or expired.
+        """
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
         """Calls one tool. A refusal raises."""
@@ -286,8 +405,31 @@ class Toolbox:
     def batch(self, calls: Sequence[tuple[str, Mapping[str, Any]]]) -> Reply:
         """Makes several calls as one step, all or none."""
 
+@final
+class Hooks:
+    """Answers a harness's hook events as `redraft hook` does, under a workspace's own policy and rules."""
+
+    def __new__(
+        cls, workspace: Workspace, harness: Literal["claude-code", "codex", "gemini", "opencode"] = "claude-code"
+    ) -> Hooks: ...
+    @property
+    def events(self) -> list[str]:
+        """The names of the events that it is to be given."""
+
+    def answer(self, event: Mapping[str, Any]) -> dict[str, Any]:
+        """The reply to one event's payload. A failure before a tool is a reply that denies it."""
+
+    def session(self, conversation: str) -> Session:
+        """The session that the conversation with this `session_id` works in."""
+
 @type_check_only
-class _Json:
+class _Record:
+    """A read-only result. It can be pickled."""
+
+    def __new__(cls, pickled: dict[str, Any], /) -> Self: ...
+
+@type_check_only
+class _Json(_Record):
     def to_dict(self) -> dict[str, Any]:
         """Plain data, for `json.dumps`."""
 
@@ -350,7 +492,7 @@ class Outcome(_Json):
     def diff(self) -> Diff: ...
 
 @final
-class Contents:
+class Contents(_Record):
     """A file that was read."""
 
     @property
@@ -365,7 +507,7 @@ class Contents:
         """Its text, from UTF-8 or from UTF-16 with a byte-order mark. Another encoding is "invalid_input"."""
 
 @final
-class Diff:
+class Diff(_Record):
     """Some changes, with their content."""
 
     @property
@@ -374,7 +516,7 @@ class Diff:
         """A patch that `git apply` takes."""
 
 @final
-class FileDiff:
+class FileDiff(_Record):
     """One path's change, with its content."""
 
     @property
@@ -398,6 +540,11 @@ class FileDiff:
     def hunks(self) -> str:
         """The changed lines as text, from the first `@@` on."""
 
+    @property
+    def hunk_list(self) -> list[Hunk]:
+        """The hunks as values. A binary or withheld file has none."""
+
+
 @final
 class Step(_Json):
     """One commit on a session's shadow branch."""
@@ -412,7 +559,7 @@ class Step(_Json):
 
     @property
     def kind(self) -> str:
-        """One of "edit", "outside", "undo", "redo", "rollback" or "revert"."""
+        """One of "edit", "outside", "undo", "redo", "rollback", "revert", "disown" or "adopt"."""
 
     @property
     def time(self) -> int:
@@ -444,6 +591,11 @@ class Step(_Json):
     def merges(self) -> list[Merge]: ...
     @property
     def changes(self) -> list[Change]: ...
+
+    @property
+    def unsure(self) -> bool:
+        """For an outside step, whether a command of the session's may as well have made it."""
+
 
 @final
 class Flag(_Json):
@@ -522,6 +674,27 @@ class Status(_Json):
     def unfinished_count(self) -> int:
         """How many commands were not seen to end."""
 
+    @property
+    def unsure(self) -> list[str]:
+        """Files with changes that may be the session's or not. They neither land nor are undone until adopted."""
+
+    @property
+    def unsure_steps(self) -> list[Mention]: ...
+    @property
+    def overwritten(self) -> list[str]:
+        """Files from which the session has removed someone's uncommitted lines."""
+
+    @property
+    def overwritten_steps(self) -> list[Mention]: ...
+    @property
+    def other_sessions(self) -> list[str]:
+        """The work tree's other open sessions."""
+
+    @property
+    def session_names(self) -> list[str]:
+        """The sessions that it is about."""
+
+
 @final
 class Landed(_Json):
     """What a squash did."""
@@ -552,6 +725,41 @@ class Landed(_Json):
     def patch(self) -> str | None:
         """After a dry run, the lines that would land."""
 
+    @property
+    def state(self) -> str:
+        """The session's state afterwards."""
+
+    @property
+    def commits(self) -> list[str]:
+        """All the new commits, oldest first."""
+
+    @property
+    def changed_by_hooks(self) -> list[str]: ...
+    @property
+    def output(self) -> str:
+        """The last of what the hooks and the check printed."""
+
+    @property
+    def unsure(self) -> list[str]:
+        """Files with changes that may be the session's or not. They neither land nor are undone until adopted."""
+
+    @property
+    def unsure_steps(self) -> list[Mention]: ...
+    @property
+    def overwritten(self) -> list[str]:
+        """Files from which the session has removed someone's uncommitted lines."""
+
+    @property
+    def overwritten_steps(self) -> list[Mention]: ...
+    @property
+    def other_sessions(self) -> list[str]:
+        """The work tree's other open sessions."""
+
+    @property
+    def session_names(self) -> list[str]:
+        """The sessions that it is about."""
+
+
 @final
 class Collected(_Json):
     """What a gc did."""
@@ -566,7 +774,7 @@ class Collected(_Json):
     def warnings(self) -> list[str]: ...
 
 @final
-class Definition:
+class Definition(_Record):
     """A tool, as a model is told of it."""
 
     @property
@@ -594,8 +802,13 @@ class Definition:
     def to_mcp(self) -> Any:
         """A tool as the Model Context Protocol lists it."""
 
+    @property
+    def strict(self) -> bool:
+        """Whether its schema is for OpenAI's strict mode."""
+
+
 @final
-class Reply:
+class Reply(_Record):
     """What a tool call or a batch gave."""
 
     @property
@@ -605,6 +818,11 @@ class Reply:
     @property
     def outcome(self) -> Outcome | None:
         """The step, unless the tools only read."""
+
+    @property
+    def text(self) -> str:
+        """The output as `answer` would give it to a model."""
+
 
 @final
 class ApprovalRequest(_Json):
@@ -622,8 +840,13 @@ class ApprovalRequest(_Json):
     def flags(self) -> list[Flag]:
         """Each path that needs approval, with its rule. A squash may have none."""
 
+    @property
+    def diff(self) -> Diff:
+        """What it would change or land. A secret's content is withheld."""
+
+
 @final
-class Answer:
+class Answer(_Record):
     """What to tell a model of its call, and what became of it."""
 
     @property
@@ -649,3 +872,249 @@ class MergeRequest:
     def instructions(self) -> str: ...
     @property
     def model(self) -> str | None: ...
+
+@final
+class Proposal(_Json):
+    """A call that has been planned and not made."""
+
+    @property
+    def token(self) -> str:
+        """What applies it, once and within seven days. Whoever has it can approve the call."""
+
+    @property
+    def diff(self) -> Diff:
+        """What it would change or land. A secret's content is withheld."""
+
+    @property
+    def needs_approval(self) -> bool: ...
+    @property
+    def reason(self) -> str | None:
+        """Why it needs approval, if it does."""
+
+    @property
+    def flags(self) -> list[Flag]:
+        """Each path that needs approval, with its rule. A squash may have none."""
+
+
+@final
+class Hunk(_Json):
+    """A run of changed lines, without context."""
+
+    @property
+    def old_start(self) -> int:
+        """The number of the first removed line in the old file or, if there is none, of the line that follows."""
+
+    @property
+    def new_start(self) -> int:
+        """Likewise for the added lines in the new file."""
+
+    @property
+    def removed(self) -> list[str]:
+        """The lines that go, with their endings."""
+
+    @property
+    def added(self) -> list[str]: ...
+    @property
+    def lines(self) -> tuple[int, int]:
+        """What to give as `lines`, to take back or land this hunk alone."""
+
+    @property
+    def steps(self) -> list[int]:
+        """The steps that made it. There are none if it is not made yet, or several sessions share the diff."""
+
+
+@final
+class Mention(_Json):
+    """One file of one step."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def session(self) -> str: ...
+    @property
+    def step(self) -> int: ...
+
+@final
+class Turn(_Json):
+    """The steps that one prompt led to."""
+
+    @property
+    def turn(self) -> str: ...
+    @property
+    def prompt(self) -> str | None:
+        """The prompt, if a harness's hook has recorded it in this clone."""
+
+    @property
+    def steps(self) -> list[int]: ...
+    @property
+    def time(self) -> int: ...
+
+@final
+class BlameLine(_Json):
+    """One line of a file, and who wrote it."""
+
+    @property
+    def line(self) -> int: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def origin(self) -> str:
+        """One of "base", "own" or "outside"."""
+
+    @property
+    def step(self) -> int | None: ...
+    @property
+    def tool(self) -> str | None: ...
+    @property
+    def turn(self) -> str | None: ...
+
+@final
+class Why(_Json):
+    """Who wrote a line, whether it has landed or not."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def line(self) -> int: ...
+    @property
+    def origin(self) -> str:
+        """It is "own" if any session wrote it, and otherwise "outside"."""
+
+    @property
+    def commit(self) -> str | None: ...
+    @property
+    def session(self) -> str | None: ...
+    @property
+    def step(self) -> int | None: ...
+    @property
+    def actor(self) -> str | None: ...
+    @property
+    def turn(self) -> str | None: ...
+    @property
+    def prompt(self) -> str | None: ...
+
+@final
+class Comment(_Json):
+    """A reviewer's note on a line, for the agent."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def line(self) -> int:
+        """Where the line is now or, if it has been changed, where it was."""
+
+    @property
+    def quote(self) -> str | None: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def time(self) -> int: ...
+    @property
+    def done(self) -> bool: ...
+
+@final
+class Refusal(_Json):
+    """A request that the policy or the verifier refused."""
+
+    @property
+    def time(self) -> int: ...
+    @property
+    def code(self) -> str: ...
+    @property
+    def rule(self) -> str | None: ...
+    @property
+    def message(self) -> str: ...
+    @property
+    def tool(self) -> str | None: ...
+    @property
+    def turn(self) -> str | None: ...
+
+@final
+class Entry(_Json):
+    """What is at a path."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def is_file(self) -> bool: ...
+    @property
+    def is_dir(self) -> bool: ...
+    @property
+    def is_secret(self) -> bool:
+        """Whether only approval opens it."""
+
+    @property
+    def size(self) -> int: ...
+    @property
+    def modified(self) -> float:
+        """In seconds since 1970."""
+
+
+@final
+class Match(_Json):
+    """A line that a search has found."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def line(self) -> int: ...
+    @property
+    def text(self) -> str: ...
+
+@final
+class Published(_Json):
+    """What a publish sent."""
+
+    @property
+    def session(self) -> str: ...
+    @property
+    def remote_name(self) -> str: ...
+    @property
+    def commit(self) -> str | None: ...
+    @property
+    def step_count(self) -> int: ...
+    @property
+    def private_left_out(self) -> list[str]: ...
+    @property
+    def warnings(self) -> list[str]: ...
+
+@final
+class Fetched(_Json):
+    """What a fetch brought."""
+
+    @property
+    def sessions(self) -> list[SessionInfo]: ...
+    @property
+    def notes(self) -> bool:
+        """Whether there were new notes of landed lines."""
+
+    @property
+    def warnings(self) -> list[str]: ...
+
+@final
+class Health(_Json):
+    """What the doctor looked at and found."""
+
+    @property
+    def session_count(self) -> int: ...
+    @property
+    def step_count(self) -> int: ...
+    @property
+    def findings(self) -> list[Finding]: ...
+
+@final
+class Finding(_Json):
+    """Something that is wrong, and how to mend it."""
+
+    @property
+    def part(self) -> str: ...
+    @property
+    def message(self) -> str: ...
+    @property
+    def hint(self) -> str: ...
+    @property
+    def command(self) -> str | None: ...

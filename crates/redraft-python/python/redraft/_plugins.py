@@ -15,7 +15,7 @@ class Ask:
 
 @dataclass(frozen=True)
 class Deny:
-    """A rule's verdict that the change is refused, approved or not. The agent and reviewers see the reason."""
+    """A rule's or an approver's verdict that the change is refused. The agent reads the reason."""
 
     reason: str
 

@@ -18,19 +18,21 @@ from ._native import (
     Observation,
     Observed,
     Outcome,
+    Proposal,
     Reply,
     Session,
     Toolbox,
     Transaction,
     Workspace,
 )
+from ._plugins import Deny
 from ._threads import Job
 
 __all__ = ["AsyncObservation", "AsyncSession", "AsyncToolbox", "AsyncTransaction"]
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
-_Decision = bool | dict[str, Any] | None
+_Decision = bool | Deny | dict[str, Any] | None
 _Approver = Callable[[ApprovalRequest], _Decision | Awaitable[_Decision]]
 
 
@@ -127,6 +129,7 @@ class AsyncSession:
     with_turn = _derived(Session.with_turn)
     with_request_id = _derived(Session.with_request_id)
     with_approval = _derived(Session.with_approval)
+    with_all_sessions = _derived(Session.with_all_sessions)
     with_dry_run = _derived(Session.with_dry_run)
 
     create = _awaitable(Session.create)
@@ -155,6 +158,27 @@ class AsyncSession:
     discard = _awaitable(Session.discard)
     has_made = _awaitable(Session.has_made)
     checkpoint = _awaitable(Session.checkpoint)
+    disown = _awaitable(Session.disown)
+    adopt = _awaitable(Session.adopt)
+    diff_between = _awaitable(Session.diff_between)
+    turns = _awaitable(Session.turns)
+    refusals = _awaitable(Session.refusals)
+    blame = _awaitable(Session.blame)
+    why = _awaitable(Session.why)
+    comments = _awaitable(Session.comments)
+    add_comment = _awaitable(Session.add_comment)
+    resolve_comment = _awaitable(Session.resolve_comment)
+    publish = _awaitable(Session.publish)
+    publish_notes = _awaitable(Session.publish_notes)
+    fetch = _awaitable(Session.fetch)
+    stat = _awaitable(Session.stat)
+    list = _awaitable(Session.list)
+    glob = _awaitable(Session.glob)
+    grep = _awaitable(Session.grep)
+
+    async def in_own_tree(self) -> "AsyncSession":
+        """A handle in the session's own work tree."""
+        return AsyncSession(await Job().run(self.sync.in_own_tree))
 
     def transaction(self) -> AsyncTransaction:
         """Begins a step of several edits."""
@@ -174,10 +198,11 @@ class AsyncToolbox:
         tools: Literal["default", "kortix", "kedi", "anthropic", "codex"] = "default",
         *,
         profile: Literal["filesystem", "readonlyfs"] = "filesystem",
+        only: Sequence[str] | None = None,
         approver: _Approver | None = None,
         preview: bool = False,
     ) -> None:
-        self._tools = Toolbox(session.sync, tools, profile=profile, preview=preview)
+        self._tools = Toolbox(session.sync, tools, profile=profile, only=only, preview=preview)
         self._approver = approver
 
     def with_session(self, session: AsyncSession) -> "AsyncToolbox":
@@ -186,9 +211,17 @@ class AsyncToolbox:
         other._tools = self._tools.with_session(session.sync)
         return other
 
-    def definitions(self) -> list[Definition]:
+    def definitions(self, *, strict: bool = False) -> list[Definition]:
         """The tools on offer."""
-        return self._tools.definitions()
+        return self._tools.definitions(strict=strict)
+
+    async def prepare(self, tool: str, arguments: str | Mapping[str, Any]) -> Proposal:
+        """Plans a call, and gives its diff and a token. No file or ref changes."""
+        return await self._run(lambda tools: tools.prepare(tool, arguments))
+
+    async def apply(self, token: str) -> Reply:
+        """Makes exactly the change that was proposed, as approved."""
+        return await self._run(lambda tools: tools.apply(token))
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
         """Calls one tool. A refusal raises."""

@@ -147,6 +147,7 @@ impl Sweep<'_> {
                     Lifetime::Turn => {
                         !turns.contains(owner) && (gone_turns.contains(owner) || store.written(&file) <= self.cutoff)
                     }
+                    Lifetime::Proposal => store.written(&file) < now() - crate::PROPOSAL_DAYS * DAY,
                     Lifetime::Process => !store.is_held(&file)?,
                     Lifetime::Format1 => is_migrated,
                     Lifetime::Kept | Lifetime::Named | Lifetime::Request | Lifetime::Observation => false,

@@ -103,6 +103,17 @@ impl Lineage {
         self.form_without(Part { versions: &|at| !(part.versions)(at), lines: part.lines })?.write(join(&lines)).map(Ok)
     }
 
+    /// For each line of `other`, which is no version: the version that removed it, if that is the session's.
+    pub fn removers_in(&self, other: &[u8]) -> Option<Vec<Option<usize>>> {
+        let (_, body) = Form::read(other)?;
+        let Target { weave, found, .. } = Target::new(&self.weave, self.texts(&body), digest(&body), Slide::Late);
+        let remover = |id: &Id| {
+            let line = &weave.lines[*id];
+            line.death().map(|it| it.0).or(line.events.last()).filter(|it| it.is_own).map(|event| event.credit)
+        };
+        Some(found.ids.iter().map(remover).collect())
+    }
+
     /// For each line of `other`, which is no version: the version that wrote it, if it is the session's and has not
     /// been undone.
     pub fn writers_in(&self, other: &[u8]) -> Option<Vec<Option<usize>>> {

@@ -1,6 +1,6 @@
 //! What the reviewer does. Each is one library call.
 
-use redraft::{Code, Error, Restore, Result, Session, Squash, Undo, Workspace, report::Outcome, unstable};
+use redraft::{Code, Error, Restore, Result, Session, Squash, Undo, Workspace, report::Outcome};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -54,7 +54,7 @@ enum Action {
 impl Order {
     pub fn carry_out(self, workspace: &Workspace, actor: &str) -> Result<Value> {
         let shown = workspace.session(&self.session)?;
-        let home = unstable::at_home(&shown)?;
+        let home = shown.in_own_tree()?;
         let mut session = home.with_tool("review").with_actor(actor);
         if self.approve {
             session = session.with_approval();
@@ -82,8 +82,8 @@ impl Order {
                 let options = message.into_iter().fold(options, Squash::message);
                 Ok(json!(session.squash(branch.into_iter().fold(options, Squash::branch))?))
             }
-            Action::Comment { path, line, text } => Ok(json!(unstable::comment(&session, &path, line, &text)?)),
-            Action::Resolve { id } => Ok(json!(unstable::resolve_comment(&session, id)?)),
+            Action::Comment { path, line, text } => Ok(json!(session.add_comment(&path, line, &text)?)),
+            Action::Resolve { id } => Ok(json!(session.resolve_comment(id)?)),
         }
     }
 }

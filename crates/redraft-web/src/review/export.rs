@@ -56,10 +56,10 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
     // A file that is gone or binary has no blame.
     let blame: BTreeMap<_, _> = shown.filter_map(|path| Some((path, questions::blame(&session, path).ok()?))).collect();
 
-    let (mut refusals, mut comments, mut said) = (unstable::refusals(&session)?, Vec::new(), BTreeMap::new());
+    let (mut refusals, mut comments, mut said) = (session.refusals()?, Vec::new(), BTreeMap::new());
     match prompts {
         Prompts::Include => {
-            (comments, said) = (unstable::comments(&session)?, all_said.into_iter().collect());
+            (comments, said) = (session.comments()?, all_said.into_iter().collect());
             for comment in &mut comments {
                 let file = file::find(&net, &comment.path).ok().filter(|file| !file::is_private(file));
                 let shown = String::from_utf8_lossy(file.and_then(|file| file.after()).unwrap_or_default());

@@ -8,7 +8,7 @@ use std::{
 use redraft::{
     Code, Error, Result, Session, Workspace,
     report::{Diff, Step},
-    unstable::{self, observe::prompt_of, review::newest_steps},
+    unstable::{self, review::newest_steps},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -77,13 +77,11 @@ impl Reader {
             Question::Pulse { session: name } => {
                 let session = workspace.session(&name)?;
                 let info = session.info()?.ok_or_else(|| no_session(&name))?;
-                Ok(
-                    json!({"info": info, "comments": unstable::comments(&session)?, "refusals": unstable::refusals(&session)?}),
-                )
+                Ok(json!({"info": info, "comments": session.comments()?, "refusals": session.refusals()?}))
             }
             Question::Changes { session, steps } => {
                 let (step, diff) = self.list(session, steps)?;
-                let prompt = step.as_ref().and_then(|step| prompt_of(workspace, step.turn.as_ref()?));
+                let prompt = step.as_ref().and_then(|step| workspace.prompt(step.turn.as_ref()?));
                 Ok(json!({"files": file::summaries(&diff), "step": step, "prompt": prompt}))
             }
             Question::File { session, steps, path, unfold } => {
@@ -109,7 +107,7 @@ impl Reader {
         let (step, diff) = match steps {
             None => (None, session.diff()?),
             Some((first, last)) if first == last => session.show(first).map(|(step, diff)| (Some(step), diff))?,
-            Some((first, last)) => (None, unstable::diff_steps(&session, first.saturating_sub(1), last)?),
+            Some((first, last)) => (None, session.diff_between(first.saturating_sub(1), last)?),
         };
         let diff = Arc::new(diff);
         *self.listed.lock().unwrap_or_else(PoisonError::into_inner) =
@@ -135,13 +133,13 @@ pub(super) fn project(workspace: &Workspace) -> String {
 pub(super) fn prompts(workspace: &Workspace, steps: &[Step]) -> BTreeMap<String, Option<String>> {
     let mut prompts = BTreeMap::new();
     for turn in steps.iter().filter_map(|step| step.turn.as_ref()) {
-        prompts.entry(turn.clone()).or_insert_with(|| prompt_of(workspace, turn));
+        prompts.entry(turn.clone()).or_insert_with(|| workspace.prompt(turn));
     }
     prompts
 }
 
 /// The step that wrote each of the session's own lines, by line number.
 pub(super) fn blame(session: &Session, path: &str) -> Result<Value> {
-    let own = unstable::blame(session, path)?.into_iter().filter(|line| line.origin == redraft::unstable::Origin::Own);
+    let own = session.blame(path)?.into_iter().filter(|line| line.origin == redraft::report::Origin::Own);
     Ok(json!({"steps": own.map(|line| (line.line, line.step)).collect::<BTreeMap<_, _>>()}))
 }

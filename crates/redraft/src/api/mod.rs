@@ -1,6 +1,8 @@
 //! The documented entry points. They hold no logic of their own.
 
+mod browsing;
 mod observation;
+mod reviewing;
 mod session;
 mod transaction;
 mod workspace;

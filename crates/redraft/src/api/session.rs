@@ -283,7 +283,7 @@ impl Session {
         self.run("redo", |call| undo::reverse(call, Reversal::Redo, &options.0))
     }
 
-    /// Takes back every own step after `step`. Step 0 is the start of the session.
+    /// Takes back every own step after `step`. Step 0 is the start of the session, and is no error if it has none yet.
     pub fn rollback(&self, step: u64, options: Restore) -> Result<Outcome> {
         self.run("rollback", |call| undo::reverse(call, Reversal::Rollback(step), &options))
     }
@@ -304,7 +304,7 @@ impl Session {
     }
 
     /// Merges the session's net change onto a branch's present tip as one commit, and closes the session unless
-    /// some of its work is left.
+    /// some of its work is left. A session that has no step yet lands nothing.
     ///
     /// Other people's lines and private files stay out, and what was staged stays staged. The commit hooks and the
     /// signer run as for `git commit`. On an error the branch and the index are as they were, and so is the session,
@@ -323,9 +323,8 @@ impl Session {
 
     /// Like [`Self::start`], in a new linked work tree that is detached at HEAD and has no uncommitted changes.
     ///
-    /// The work tree is made at `place`, by default `<top>.sessions/<name>` beside this one. To edit, open a workspace
-    /// at [`SessionInfo::work_tree`], with the same [`Options`](crate::Options) if your rules are to hold there. A
-    /// squash lands on the branch that is checked out here, and leaves the work tree.
+    /// The work tree is made at `place`, by default `<top>.sessions/<name>` beside this one. To edit, use
+    /// [`Self::in_own_tree`]. A squash lands on the branch that is checked out here, and leaves the work tree.
     pub fn start_isolated(&self, place: Option<&Path>) -> Result<SessionInfo> {
         self.run("start isolated", |call| isolated::start(call, place, false))
     }

@@ -11,7 +11,12 @@ use crate::{
         Call, Result,
         report::{Contents, Outcome},
     },
-    ops::{edit::Edits, lazy::LazyEdit, patch},
+    ops::{
+        browse::{self, Entry},
+        edit::Edits,
+        lazy::LazyEdit,
+        patch,
+    },
     plan::{Draft, Links},
 };
 
@@ -132,6 +137,17 @@ impl Transaction {
     /// Where edits rest on reads, ask [`Session::has_made`](crate::Session::has_made) before you retry.
     pub fn read(&mut self, path: impl AsRef<Path>) -> Result<Contents> {
         self.0.read(path.as_ref())
+    }
+
+    /// What is at a path as the edits so far leave it, if anything. A link is followed.
+    pub fn stat(&mut self, path: impl AsRef<Path>) -> Result<Option<Entry>> {
+        self.0.look(|draft| browse::stat(draft, path.as_ref()))
+    }
+
+    /// What is in a directory as the edits so far leave it, sorted by name. A link is neither a file nor a directory.
+    /// What the policy protects or denies is left out.
+    pub fn list(&mut self, path: impl AsRef<Path>) -> Result<Vec<Entry>> {
+        self.0.look(|draft| browse::list(draft, path.as_ref()))
     }
 
     /// Applies a patch to any number of files: V4A (`*** Begin Patch`), or a unified diff from `git diff` or `diff -u`.

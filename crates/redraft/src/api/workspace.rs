@@ -2,9 +2,13 @@ use std::{fmt, path::Path, sync::Arc};
 
 use super::Session;
 use crate::{
-    base::{Repo, Result, provider::MergeProvider, repo::Settings, report::SessionInfo, rule::Rule},
-    history::check_name,
+    base::{
+        Error, Repo, Result, policy::GivenPolicy, provider::MergeProvider, repo::Settings, report::SessionInfo,
+        rule::Rule,
+    },
+    history::{check_name, turns},
     ops::{
+        doctor::{self, Health},
         gc::{self, Collected, Gc},
         sessions,
     },
@@ -18,6 +22,14 @@ pub enum Durability {
     Full,
     /// Nothing is flushed, for throwaway sandboxes. Every other promise holds.
     Relaxed,
+}
+
+impl std::str::FromStr for Durability {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Error::choose("durability", name, &[("full", Self::Full), ("relaxed", Self::Relaxed)])
+    }
 }
 
 /// How to open a [`Workspace`].
@@ -57,6 +69,24 @@ impl Options {
     pub fn rules(mut self, rules: Vec<Arc<dyn Rule>>) -> Self {
         self.0.rules.extend(rules);
         self
+    }
+
+    /// Sets the policy. It takes the keys of `redraft.toml`, with patterns that start from the root, and `containment`:
+    /// `"strict"`, or `"none"` to let paths lead out of the root. The repository's own file can tighten it, and never
+    /// loosen it. A mistake in it is an error when the workspace is opened.
+    ///
+    /// ```
+    /// use redraft::{Code, Options};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// let policy = serde_json::json!({"paths": {"deny": ["billing/"]}, "approval": "removals"});
+    /// let session = Options::new().policy(policy).open(&folder)?.current_session();
+    /// assert_eq!(session.create("billing/rates.csv", "").unwrap_err().code(), Code::Protected);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn policy(self, policy: impl serde::Serialize) -> Self {
+        Self(Settings { policy: Some(GivenPolicy::read(policy)), ..self.0 })
     }
 
     /// Like [`Workspace::open`].
@@ -133,6 +163,19 @@ impl Workspace {
     /// error or a kill all is still usable, and the next run does the rest. Only the packing needs the `git` program.
     pub fn gc(&self, options: Gc) -> Result<Collected> {
         self.current_session().run("gc", |call| gc::collect(call, &options, true, &|_| {}))
+    }
+
+    /// Checks every session of the repository: refs, step logs, Git objects, the journal, the private store and locks.
+    ///
+    /// Like any call, it first recovers from a crash; it mends nothing else. Damage is a finding and not an error, even
+    /// where it stops recovery. It reads every saved version, and writers wait meanwhile.
+    pub fn doctor(&self) -> Result<Health> {
+        self.current_session().run("doctor", doctor::check)
+    }
+
+    /// The prompt that began the [turn](crate::report::Step::turn) with this id, if it was recorded in this clone.
+    pub fn prompt(&self, turn: &str) -> Option<String> {
+        turns::prompt_of(self.0.store(), turn)
     }
 
     /// The warnings of calls that have ended without a result to carry them, such as a read that recovered from a

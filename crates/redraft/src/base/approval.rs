@@ -6,9 +6,15 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use redraft_store::{Oid, RepoPath};
+use redraft_policy::Rule;
+use redraft_store::{Oid, RepoPath, Version};
+use serde::Serialize;
 
-use super::{Error, Result, report::Flag, some_of};
+use super::{
+    Error, Result,
+    report::{Diff, Flag},
+    some_of,
+};
 
 const REASONS_SHOWN: usize = 20;
 
@@ -16,7 +22,19 @@ const REASONS_SHOWN: usize = 20;
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Subject(pub(crate) Topic);
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+impl Subject {
+    /// A name that can be stored.
+    pub(crate) fn digest(&self) -> String {
+        Version::name_for(serde_json::json!(self.0).to_string().as_bytes())
+    }
+
+    /// Whether a yes would let the caller learn something of a secret.
+    pub(crate) fn is_secret(&self) -> bool {
+        matches!(self.0, Topic::Credential(..)) || matches!(self.0, Topic::Path(_, rule) if rule == Rule::Secret.name())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub(crate) enum Topic {
     /// A path that this rule of the policy makes sensitive.
     Path(RepoPath, &'static str),
@@ -29,7 +47,7 @@ pub(crate) enum Topic {
 }
 
 /// What a request has to do with a credential.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 pub(crate) enum Exposure {
     Shown,
     Added,
@@ -56,12 +74,12 @@ pub struct Asker {
 }
 
 /// The answer to a question.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Reply {
     /// The request is planned again, with this much approved.
     Yes,
-    /// It is refused, and a reviewer can see that.
-    No,
+    /// It is refused, and a reviewer can see that. Any reason goes to the caller.
+    No(Option<String>),
     /// It ends unanswered, since the caller is going to make another in its place.
     Withdrawn,
 }
@@ -70,6 +88,7 @@ pub enum Reply {
 pub struct Question {
     subjects: Vec<Subject>,
     flags: Vec<Flag>,
+    diff: Diff,
     refusal: Error,
     approval: Approval,
 }
@@ -78,6 +97,10 @@ impl Approval {
     /// Has `ask` decide.
     pub fn asking(ask: impl Fn(&Question) -> Reply + Send + Sync + 'static) -> Self {
         Self::Asking(Arc::new(Asker { ask: Box::new(ask), granted: Mutex::default() }))
+    }
+
+    pub(crate) fn can_ask(&self) -> bool {
+        matches!(self, Self::Asking(_))
     }
 
     pub(crate) fn covers(&self, subject: &Subject) -> bool {
@@ -111,7 +134,18 @@ impl Question {
         let (subjects, refusals): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         let flag = |refusal: &Error| Some(Flag { path: refusal.path()?.into(), rule: refusal.rule()?.into() });
         let refusal = refusals.first()?.clone().saying(some_of(&refusals, REASONS_SHOWN));
-        Some(Self { subjects, flags: refusals.iter().filter_map(flag).collect(), refusal, approval: approval.clone() })
+        let flags = refusals.iter().filter_map(flag).collect();
+        Some(Self { subjects, flags, diff: Diff::default(), refusal, approval: approval.clone() })
+    }
+
+    /// The same question with the change that it is about, if there is anybody to show that to.
+    pub(crate) fn showing(self, diff: impl FnOnce() -> Result<Diff>) -> Result<Self> {
+        Ok(if self.approval.can_ask() { Self { diff: diff()?, ..self } } else { self })
+    }
+
+    /// The change so far. A secret's content is withheld.
+    pub fn diff(&self) -> &Diff {
+        &self.diff
     }
 
     /// What a yes would cover.
@@ -141,7 +175,8 @@ impl Question {
                 asker.granted().extend(self.subjects);
                 Ok(())
             }
-            Reply::No => Err(self.refusal.in_context("not approved")),
+            Reply::No(None) => Err(self.refusal.in_context("not approved")),
+            Reply::No(Some(reason)) => Err(self.refusal.in_context("not approved").answered(&reason)),
             // No rule has had the last word, so there is nothing for a reviewer to see.
             Reply::Withdrawn => Err(Error::new(self.refusal.code(), self.reason(), "Send the request again.")),
         }

@@ -7,7 +7,7 @@ use std::{
 
 use redraft_store::{Locked, Reader, Steady, Store, Update, Version, Warnings};
 
-use super::{Repo, Result, approval::Approval, policy::LoadedPolicy};
+use super::{Repo, Result, approval::Approval, memo::Memo, policy::LoadedPolicy};
 
 /// What a handle says of each of its calls.
 #[derive(Debug, Clone, Default)]
@@ -28,6 +28,9 @@ pub(crate) struct Caller {
     /// Whether a squash needs approval, as an agent's does.
     pub asks_to_land: bool,
     pub dry_run: bool,
+    /// Whether rolling back or landing a session that has not started is an error.
+    pub requires_start: bool,
+    pub memo: Option<Memo>,
     /// Whether it is an agent's tool, whose view of each file is remembered.
     pub tracks_views: bool,
     /// Whether `.env.example` and its like need approval too, as Kedi's tools have it.

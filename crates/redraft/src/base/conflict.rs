@@ -36,12 +36,8 @@ impl std::str::FromStr for Resolution {
     type Err = super::Error;
 
     fn from_str(name: &str) -> super::Result<Self> {
-        match name {
-            "session" => Ok(Self::Session),
-            "other" => Ok(Self::Other),
-            "both" => Ok(Self::Both),
-            _ => Err(super::Error::invalid(format!("{name:?} is no resolution"), "Choose session, other or both.")),
-        }
+        let choices = [("session", Self::Session), ("other", Self::Other), ("both", Self::Both)];
+        super::Error::choose("resolution", name, &choices)
     }
 }
 

@@ -244,7 +244,9 @@ impl Error {
         self
     }
 
-    pub(crate) fn caused_by(mut self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+    /// The same error, with this as its [`source`](std::error::Error::source).
+    #[must_use]
+    pub fn caused_by(mut self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         self.0.source = Some(Arc::new(AssertUnwindSafe(source.into().into())));
         self
     }
@@ -270,6 +272,11 @@ impl Error {
         self
     }
 
+    /// Someone has refused it, and their reason is the only next step.
+    pub(crate) fn answered(self, reason: &str) -> Self {
+        self.hinting(|hint| *hint = Hint { advice: format!("The user says: {reason:.2000}"), remedies: Vec::new() })
+    }
+
     /// Adds a way out.
     pub(crate) fn or(self, remedy: Remedy) -> Self {
         self.hinting(|hint| hint.remedies.push(remedy))
@@ -290,6 +297,15 @@ impl Error {
 
     pub(crate) fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new(Code::InvalidInput, message, hint)
+    }
+
+    /// The value that `name` stands for among `choices`.
+    pub(crate) fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
+        choices.iter().find(|(known, _)| *known == name).map(|(_, value)| *value).ok_or_else(|| {
+            let names: Vec<_> = choices.iter().map(|(known, _)| *known).collect();
+            let message = format!("there is no {what} {:?}", format!("{name:.100}"));
+            Self::invalid(message, format!("Choose one of {}.", names.join(", ")))
+        })
     }
 
     pub(crate) fn missing(path: &ShownPath) -> Self {

@@ -6,6 +6,7 @@ pub mod call;
 pub mod conflict;
 pub mod error;
 pub mod hint;
+pub mod memo;
 pub mod policy;
 pub mod provider;
 pub(crate) mod reading;

@@ -10,7 +10,7 @@ use std::{
 
 use redraft_store::{Disk, Layout, RealDisk, RepoPath, Stamp, Store, Version, Warnings, printable, printable_name};
 
-use super::{Code, Error, Result, provider::MergeProvider, rule::Rule};
+use super::{Code, Error, Result, policy::GivenPolicy, provider::MergeProvider, rule::Rule};
 
 /// What the embedding program has chosen.
 #[derive(Clone, Default)]
@@ -18,6 +18,7 @@ pub(crate) struct Settings {
     pub is_durable: Option<bool>,
     pub providers: Option<Vec<Arc<dyn MergeProvider>>>,
     pub rules: Vec<Arc<dyn Rule>>,
+    pub policy: Option<Result<GivenPolicy>>,
     pub disk: Option<Arc<dyn Disk>>,
 }
 
@@ -79,6 +80,7 @@ impl Repo {
     }
 
     fn new(settings: Settings, layout: Layout, root: PathBuf) -> Result<Self> {
+        settings.policy.clone().transpose()?.iter().try_for_each(|given| given.check(&root))?;
         let is_durable = match settings.is_durable {
             Some(chosen) => chosen,
             None => setting("REDRAFT_DURABILITY", ["full", "relaxed"])?.unwrap_or(true),

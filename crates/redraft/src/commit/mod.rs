@@ -39,6 +39,7 @@ pub(crate) fn append(
     let _span = tracing::debug_span!("commit", paths = planned.changes().len()).entered();
     let (git, gate) = (locked.git(), &planned.gate);
     let has_records = update.saves_anything() || request.is_some_and(Request::has_id);
+    hold_to_proposal(call, &planned)?;
     check_not_hidden(git, &planned)?;
     let mut own = UnwrittenStep { step: planned.step.clone(), entries: Vec::new() };
     let saver = || Saver::new(gate, git, stored, planned.changes());
@@ -96,6 +97,9 @@ pub(crate) fn append(
     if step.commit.is_some() || has_records {
         done!(locked.try_commit(git, update)?.into());
     }
+    if step.commit.is_some() {
+        tracing::info!(session = stored.name, step = step.number, paths = step.changes.len(), "made a step");
+    }
     let diff = match step.is_own() && step.claim.is_none() {
         true => Diff::new(verdicts.iter().map(Judged::for_reader).collect()),
         false => gate.diff_of_step(locked, &step)?,
@@ -134,6 +138,7 @@ fn preview_found(call: &Call, reader: &Reader<'_>, stored: &StoredSession, found
 /// What [`append`] would report.
 pub(crate) fn preview(call: &Call, planned: ChangeSet) -> Result<Outcome> {
     let (store, gate) = (call.store(), &planned.gate);
+    hold_to_proposal(call, &planned)?;
     let git = store.has_repository().then(|| store.git()).transpose()?;
     let stored = git.as_ref().map(|git| session_to_write(call, git)).transpose()?;
     match git.as_ref().zip(stored.as_ref()) {
@@ -149,6 +154,18 @@ pub(crate) fn preview(call: &Call, planned: ChangeSet) -> Result<Outcome> {
     }
     let warnings = [call.warnings().take(), planned.warnings.clone()].concat();
     Ok(Outcome::new(name_to_write(call, git.as_ref())?, &planned.step, Diff::new(files), warnings))
+}
+
+/// What is only recorded on the way, such as a command's change, is no part of a proposal.
+fn hold_to_proposal(call: &Call, planned: &ChangeSet) -> Result<()> {
+    let describe = |PlannedChange { path, before, after, .. }: &PlannedChange| {
+        serde_json::json!((path, [before, after].map(|node| node.map(|bytes| bytes.version())))).to_string()
+    };
+    let steps = || serde_json::json!(planned.step.reverses).to_string();
+    match planned.is_on_disk() {
+        true => Ok(()),
+        false => call.hold_to_proposal(|| planned.changes().iter().map(describe).chain([steps()]).collect()),
+    }
 }
 
 /// A new file would replace, unseen, one that a sparse checkout leaves out.

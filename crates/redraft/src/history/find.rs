@@ -91,6 +91,11 @@ pub(crate) fn find_to_write(call: &Call) -> Result<Option<(Opened<'_>, StoredSes
     Ok(look_up(call, opened.deref())?.map(|stored| (opened, stored.resumed())))
 }
 
+/// The name of the call's session if that has not started, and the caller does not mind.
+pub(crate) fn unstarted(call: &Call) -> Result<Option<String>> {
+    (!call.requires_start && find(call)?.is_none()).then(|| name_to_write(call, None)).transpose()
+}
+
 /// Like [`find`], where a session that has not started is an error.
 pub(crate) fn require(call: &Call) -> Result<(Reader<'_>, StoredSession)> {
     find(call)?.ok_or_else(|| not_started(call, Code::NotFound))

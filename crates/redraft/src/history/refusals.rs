@@ -48,6 +48,7 @@ pub(crate) fn refusals_of(call: &Call, stored: &StoredSession) -> Result<Vec<Ref
 /// Keeps the error if a reviewer would want to see it, and gives it back.
 pub(crate) fn record_refusal(call: &Call, error: Error) -> Error {
     let is_of_interest = error.rule().is_some() || error.code() == Code::VerificationFailed;
+    tracing::info!(code = error.code().as_str(), rule = error.rule(), "refused a request");
     if is_of_interest && !call.dry_run && call.repo.has_place_for_notes() {
         // The refusal itself matters more than a failure to note it.
         let _ = keep_refusal(call, &error);

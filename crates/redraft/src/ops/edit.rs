@@ -144,9 +144,15 @@ impl Edits {
         prepare: impl FnOnce(&mut Draft) -> Result<F>,
     ) -> Result<()> {
         self.add_with((name, &[path], rest), |edits| {
-            let allowed = edits.look_unrecorded(|draft| draft.file_to_write(path));
-            let planned = allowed.and_then(|_| prepare(edits.draft()?)).and_then(|operation| edits.plan(operation));
-            planned.map_err(|error| edits.at(path, error))
+            let plan = || {
+                if !edits.draft()?.may_ask_later(path) {
+                    edits.look_unrecorded(|draft| draft.file_to_write(path))?;
+                }
+                let operation =
+                    edits.draft()?.unasked(|draft| draft.file_to_write(path).and_then(|_| prepare(draft)))?;
+                edits.plan(operation)
+            };
+            plan().map_err(|error| edits.at(path, error))
         })
     }
 

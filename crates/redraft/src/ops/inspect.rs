@@ -13,9 +13,9 @@ use super::{
 use crate::{
     base::{
         Call, Code, Error, Result,
-        report::{Change, Diff, SessionInfo, Status, Step, Turn},
+        report::{Change, Diff, FileDiff, MadeBy, Makers, SessionInfo, Status, Step, Turn},
     },
-    history::{find, refusals::refusals_of, require, turns::prompt_of},
+    history::{StoredSession, find, refusals::refusals_of, require, trail::Trail, turns::prompt_of},
     plan::{Draft, PlannedChange, PolicyGate, PrivacyJudge},
 };
 
@@ -98,7 +98,7 @@ pub(crate) fn show(call: &Call, step: u64) -> Result<(Step, Diff)> {
     let base =
         || Error::new(Code::NotFound, "step 0 is the commit that the session started on", "See it with `git show`.");
     let step = found.transpose()?.ok_or_else(base)?;
-    let diff = PolicyGate::load(call)?.diff_of_step(&reader, &step)?;
+    let diff = PolicyGate::load(call)?.diff_of_step(&reader, &step)?.made_by(&MadeBy::Step(step.number));
     Ok((call.repo.step(step), diff))
 }
 
@@ -106,8 +106,32 @@ pub(crate) fn diff(call: &Call, part: &Part) -> Result<Diff> {
     call.looking(|| {
         let Some((reader, stored)) = find(call)? else { return Ok(Diff::default()) };
         let (stored, mut draft) = (reopened_if_reset(call, &reader, stored), Draft::new(call)?);
-        Work::for_call(call, &reader, &draft.gate, &stored)?.net_diff(&reader, &mut draft, part)
+        let work = Work::for_call(call, &reader, &draft.gate, &stored)?;
+        let diff = work.net_diff(&reader, &mut draft, part)?;
+        Ok(match (work.sessions.as_slice(), work.steps.last()) {
+            ([only], Some(last)) => diff.made_by(&steps_up_to(call, only, last.number)),
+            _ => diff,
+        })
     })
+}
+
+/// Traces a diff's lines through the steps that the session has now, whatever happens before anyone asks.
+fn steps_up_to(call: &Call, stored: &StoredSession, last: u64) -> MadeBy {
+    let (repo, stored) = (call.repo.clone(), stored.clone());
+    let trace = move |file: &FileDiff| -> Result<Option<Makers>> {
+        let call = Call::new(&repo, Default::default());
+        let (reader, gate) = (call.read()?, PolicyGate::load(&call)?);
+        let (mut steps, mut survey) = (stored.all_steps(&reader)?, Survey::new(&reader, &gate, &stored)?);
+        steps.retain(|step| step.number <= last);
+        survey.tree = None;
+        let is_named = |trail: &Trail<'_>| trail.links.iter().any(|link| [link.from, link.path].contains(&&file.key));
+        let Some(chain) = survey.some(&steps, &is_named)?.pop() else { return Ok(None) };
+        let Some(lineage) = chain.lineage()? else { return Ok(None) };
+        let found = [lineage.removers_in(file.sides[0].bytes()), lineage.writers_in(file.sides[1].bytes())];
+        let number = |version: Option<usize>| Some(chain.versions[version?].step?.number);
+        Ok(Some(found.map(|versions| versions.into_iter().flatten().map(number).collect())))
+    };
+    MadeBy::traced(move |file| trace(file).ok().flatten())
 }
 
 /// The difference between the commits of two steps, outside changes included and private versions not.
@@ -125,5 +149,5 @@ pub(crate) fn diff_steps(call: &Call, from: u64, to: u64) -> Result<Diff> {
         let change = PlannedChange::new(path, git.read_entry(&before)?, git.read_entry(&after)?);
         files.push(judge.with_reason(&change, None)?.for_reader());
     }
-    Ok(Diff::new(files))
+    Ok(Diff::new(files).made_by(&steps_up_to(call, &stored, from.max(to))))
 }

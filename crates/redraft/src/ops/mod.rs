@@ -1,6 +1,7 @@
 //! The operations. Each takes a call's context, plans, and has its result written.
 
 mod attention;
+pub mod browse;
 pub mod claim;
 pub mod committed;
 pub mod copies;
@@ -19,7 +20,9 @@ pub mod notes;
 pub mod observe;
 pub mod part;
 pub mod patch;
+pub mod proposal;
 pub mod review;
+pub mod search;
 pub mod sessions;
 pub mod share;
 mod survey;

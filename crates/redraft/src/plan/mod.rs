@@ -108,9 +108,13 @@ impl Draft {
                 .iter()
                 .try_for_each(|(key, sort)| self.gate.check_credential(key, Exposure::Shown, Some(sort)))?;
         }
+        let is_planned = result.is_ok();
         match (self.gate.sum_up(result)?, self.denials.values().next()) {
             // Nobody is asked about what a rule would then deny.
             (Attempt::NeedsApproval(_), Some(denial)) => Err(denial.clone()),
+            (Attempt::NeedsApproval(question), None) if is_planned => {
+                question.showing(|| self.diff_to_approve()).map(Attempt::NeedsApproval)
+            }
             (attempt, _) => Ok(attempt),
         }
     }

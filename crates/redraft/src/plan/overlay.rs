@@ -91,7 +91,7 @@ impl Overlay {
     }
 
     pub fn has_changes(&self) -> bool {
-        self.paths.values().any(|slot| slot.before != slot.after)
+        self.changes().next().is_some()
     }
 
     /// Whether the disk has nothing at `path`, because a file or link stands where its directory is to be.
@@ -283,6 +283,10 @@ impl Overlay {
     /// The paths that have been [put](Self::put) since the last call.
     pub fn take_touched(&mut self) -> impl Iterator<Item = &PlannedChange> {
         std::mem::take(&mut self.touched).into_iter().filter_map(|path| self.paths.get(&path))
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = &PlannedChange> {
+        self.paths.values().filter(|slot| slot.before != slot.after)
     }
 
     pub fn into_changes(self) -> Vec<PlannedChange> {

@@ -71,8 +71,9 @@ pub fn delete_dir(transaction: &mut Transaction, path: &Path) -> Result<()> {
 
 /// Stores what `make` gives at `path`. It runs once, without the lock, and only if the policy lets `path` be written.
 pub fn generate(transaction: &mut Transaction, path: &Path, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
-    transaction.0.add_prepared(("generate", path, &[]), |_| {
-        let (path, content) = (path.to_owned(), Bytes::new(make()?));
+    transaction.0.add_prepared(("generate", path, &[]), |draft| {
+        let (content, ()) = draft.call.once(&[path.as_os_str().as_encoded_bytes()], || Ok((make()?, ())))?;
+        let (path, content) = (path.to_owned(), Bytes::new(content));
         Ok(move |draft: &mut Draft| {
             let (key, _) = draft.file_to_write(&path)?;
             draft.set_content(&key, content.clone())

@@ -2,8 +2,8 @@
 
 use redraft_store::{Version, Warnings};
 
-use super::Approval;
-use crate::{Result, Session, Workspace, ops::review};
+use super::{Approval, Memo};
+use crate::{Result, Session};
 
 /// A handle for an agent's tools: what they read and write is remembered, and a whole-file write over any other
 /// version is stale.
@@ -38,10 +38,15 @@ pub fn is_approved(session: &Session) -> bool {
     matches!(session.caller.approval, Approval::All)
 }
 
-/// A handle in the session's own work tree, which is the only one that may write to it.
-pub fn at_home(session: &Session) -> Result<Session> {
-    let Some((repo, name)) = session.run("find", review::home)? else { return Ok(session.clone()) };
-    Ok(Session { workspace: Workspace(repo), ..session.with(|caller| caller.name = Some(name)) })
+/// A handle for which a session that has not started is an error even where there is nothing to do, since a person may
+/// have mistyped its name.
+pub fn requiring_start(session: &Session) -> Session {
+    session.with(|caller| caller.requires_start = true)
+}
+
+/// A handle whose lazy edits are merged once, however often the call is made with this `memo`.
+pub fn with_memo(session: &Session, memo: &Memo) -> Session {
+    session.with(|caller| caller.memo = Some(memo.clone()))
 }
 
 /// The result of `work`, with the warnings of its calls that no result of theirs carried. If it fails, they are left

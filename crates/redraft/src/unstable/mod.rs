@@ -8,15 +8,14 @@ pub mod observe;
 mod operations;
 mod page;
 pub mod review;
-mod search;
 
 use std::sync::Arc;
 
-pub use browse::{Info, info, is_secret, list, locate};
+pub use browse::{is_secret, locate};
 pub use edits::{Mark, Missing, append, apply_v4a, delete_dir, generate, insert, patch_in, rewrite, set_approval};
 pub use handles::{
-    asking_to_land, at_home, for_call, for_tools, guarding_templates, is_approved, with_approval, with_cancel,
-    with_output, with_own_warnings,
+    asking_to_land, for_call, for_tools, guarding_templates, is_approved, requiring_start, with_approval, with_cancel,
+    with_memo, with_output, with_own_warnings,
 };
 pub use operations::*;
 pub use page::{Page, Unit, read_page, read_pages};
@@ -24,23 +23,14 @@ pub use redraft_policy::Limits;
 use redraft_policy::Rule;
 pub use redraft_store::{ConfinedPath, Disk, Effect, RealDisk, between_updates, printable_name as printable};
 use redraft_text::Document;
-pub use search::{Found, find_files, search_files};
 
-use crate::{Error, Options, Result};
-pub use crate::{
-    base::{
-        approval::{Approval, Question, Reply, Subject},
-        hint::Remedy,
-        report::lossy_text,
-    },
-    history::refusals::Refusal,
-    ops::{
-        doctor::{Finding, Health},
-        notes::Why,
-        review::{BlameLine, Comment, Origin},
-        share::{Fetched, Published},
-    },
+pub use crate::base::{
+    approval::{Approval, Question, Reply, Subject},
+    hint::Remedy,
+    memo::Memo,
+    report::lossy_text,
 };
+use crate::{Error, Options, Result};
 
 /// Options that send every write, and every read of the work tree, through `disk`.
 pub fn with_disk(mut options: Options, disk: Arc<dyn Disk>) -> Options {
@@ -81,6 +71,25 @@ pub fn unusable(path: &std::path::Path, error: std::io::Error, hint: &str) -> Er
 /// The id of each of the error's readings, with the few lines of diff that tell it from the others.
 pub fn readings_in_brief(error: &Error) -> Vec<(&str, Vec<String>)> {
     error.readings().iter().map(|it| (it.id.as_str(), it.in_brief(error.readings()))).collect()
+}
+
+/// The start of a diff, for a question. No line of it can pose as anything else.
+pub fn diff_in_brief(diff: &crate::report::Diff) -> Vec<String> {
+    const MOST_LINES: usize = 200;
+    let mut lines = diff.files.iter().flat_map(|file| {
+        let (path, kind) = (printable(file.change.path.as_bytes()), format!("{:?}", file.change.kind));
+        let head = format!("{kind} {path}{}", if file.withheld { " (private, so not shown)" } else { "" });
+        let is_hidden = |c: char| c != '\t' && c.escape_debug().len() > 1 && !r#""'\"#.contains(c);
+        let visible = |c| if is_hidden(c) { c.escape_debug().to_string() } else { c.into() };
+        let show = |line: &str| {
+            let cut = if line.chars().nth(400).is_some() { " [cut]" } else { "" };
+            format!("  {}{cut}", line.chars().take(400).map(visible).collect::<String>())
+        };
+        [head].into_iter().chain(file.hunks().lines().map(show).collect::<Vec<_>>())
+    });
+    let mut shown: Vec<_> = lines.by_ref().take(MOST_LINES).collect();
+    shown.extend(Some(lines.count()).filter(|more| *more > 0).map(|more| format!("[and {more} more lines]")));
+    shown
 }
 
 /// The ways out that the error's hint names.

@@ -181,11 +181,6 @@ pub fn running_turn(session: &Session) -> Result<Option<String>> {
     })
 }
 
-/// The prompt that began a turn.
-pub fn prompt_of(workspace: &Workspace, turn: &str) -> Option<String> {
-    turns::prompt_of(workspace.0.store(), turn)
-}
-
 /// A command line for people to read.
 pub fn describe(command: &Command) -> String {
     let words = std::iter::once(command.get_program()).chain(command.get_args()).map(|word| word.to_string_lossy());

@@ -1,9 +1,11 @@
 //! The policy that is in force for one call. Where several files have a say, a request must pass them all.
 
+mod given;
 mod sources;
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
+pub(crate) use given::GivenPolicy;
 use redraft_policy::{Limits, Policy, Violation};
 use redraft_store::RepoPath;
 use redraft_text::Document;
@@ -15,9 +17,9 @@ use super::{Error, Repo, Result, repo::setting};
 pub(crate) const FILE_BYTES: &str = "limits.file_bytes";
 pub(crate) const READ_BYTES: &str = "limits.read_bytes";
 
-/// One file's rules.
+/// One file's rules, or the program's.
 pub(crate) struct Layer {
-    pub policy: Policy,
+    pub policy: Arc<Policy>,
     /// The folder that the patterns start from.
     folder: RepoPath,
     /// Where the rules come from, if a person would not look there.
@@ -45,7 +47,7 @@ impl Layer {
         violation
     }
 
-    fn of(source: &Source) -> Result<Self> {
+    fn of(source: &Source, is_addition: bool) -> Result<Self> {
         let note = match source.standing {
             Standing::Own => None,
             Standing::Inherited => Some(format!("under {}", source.file.display())),
@@ -56,26 +58,34 @@ impl Layer {
         };
         let hint = "A person must mend the file by hand; docs/configuration.md lists its settings.";
         let refuse = |cause| Error::invalid(format!("{} cannot be used: {cause}", source.file.display()), hint);
-        let policy = source.text.clone().and_then(|text| parse(&text, &source.file)).map_err(refuse)?;
-        Ok(Self { policy, folder: source.folder.clone(), note })
+        let policy = source.text.clone().and_then(|text| parse(&text, &source.file, is_addition)).map_err(refuse)?;
+        Ok(Self { policy: policy.into(), folder: source.folder.clone(), note })
     }
 }
 
-fn parse(bytes: &[u8], file: &Path) -> std::result::Result<Policy, String> {
+fn parse(bytes: &[u8], file: &Path, is_addition: bool) -> std::result::Result<Policy, String> {
     let text = Document::decode(bytes).map_err(|_| "its encoding is not UTF-8, nor UTF-16 with a byte-order mark")?;
-    Policy::parse(text.body(), &file.parent().unwrap_or(file).to_string_lossy())
+    let parse = if is_addition { Policy::parse_addition } else { Policy::parse };
+    parse(text.body(), &file.parent().unwrap_or(file).to_string_lossy())
 }
 
 impl LoadedPolicy {
     pub fn load(repo: &Repo) -> Result<Self> {
-        let values = ["strict", "none"];
-        let is_contained = match setting("REDRAFT_WORKSPACE_POLICY", values)? {
-            Some(strict) => strict,
-            None => setting("KEDI_WORKSPACE_POLICY", values)?.unwrap_or(true),
-        };
+        let (given, values) = (repo.settings.policy.clone().transpose()?, ["strict", "none"]);
+        let chosen = given.as_ref().and_then(|given| given.is_contained);
+        let is_contained =
+            match chosen.map_or_else(|| setting("REDRAFT_WORKSPACE_POLICY", values), |it| Ok(Some(it)))? {
+                Some(strict) => strict,
+                None => setting("KEDI_WORKSPACE_POLICY", values)?.unwrap_or(true),
+            };
         let (sources, mut layers, mut damage) = (sources::find(repo)?, Vec::new(), None);
+        layers.extend(given.iter().map(|given| Layer {
+            policy: given.rules.clone(),
+            folder: repo.root_key.clone(),
+            note: Some("under the program's policy".into()),
+        }));
         for source in &sources {
-            match Layer::of(source) {
+            match Layer::of(source, given.is_some()) {
                 Ok(layer) => layers.push(layer),
                 // A command's damage must not keep its own step from being undone.
                 Err(_) if source.is_by_command => {}
@@ -83,7 +93,7 @@ impl LoadedPolicy {
             }
         }
         if layers.is_empty() {
-            layers.push(Layer { policy: Policy::default(), folder: repo.root_key.clone(), note: None });
+            layers.push(Layer { policy: Arc::default(), folder: repo.root_key.clone(), note: None });
         }
         let limits = layers.iter().map(|layer| layer.policy.limits).reduce(Limits::min).unwrap_or_default();
         let files = sources.iter().filter_map(|source| dunce::canonicalize(&source.file).ok());

@@ -3,11 +3,11 @@ use std::fmt;
 use redraft_store::{Node, Privacy, RepoPath};
 use redraft_text::{Document, diff};
 
-use super::{Change, drop_implied, patch};
+use super::{Change, MadeBy, drop_implied, patch};
 use crate::base::Repo;
 
 /// Some changes, with their content.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diff {
     /// The changed paths, sorted.
@@ -18,6 +18,11 @@ impl Diff {
     pub(crate) fn new(mut files: Vec<FileDiff>) -> Self {
         drop_implied(&mut files, |file| &file.change);
         Self { files }
+    }
+
+    pub(crate) fn made_by(mut self, made_by: &MadeBy) -> Self {
+        self.files.iter_mut().for_each(|file| file.made_by = made_by.clone());
+        self
     }
 
     /// The changes as a patch that `git apply` takes. A file whose content is withheld gets only a comment.
@@ -43,7 +48,17 @@ pub struct FileDiff {
     pub(crate) sides: [Node; 2],
     /// Whether the repository names its objects by SHA-256.
     pub(super) sha256: bool,
+    pub(super) made_by: MadeBy,
 }
+
+impl PartialEq for FileDiff {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.change, self.withheld, self.entangled, &self.sides)
+            == (&other.change, other.withheld, other.entangled, &other.sides)
+    }
+}
+
+impl Eq for FileDiff {}
 
 impl FileDiff {
     /// The old bytes or link target, unless there was no file or the content is withheld.
@@ -88,7 +103,15 @@ impl Repo {
     pub(crate) fn open_diff(&self, path: &RepoPath, before: Node, after: Node, privacy: Option<Privacy>) -> FileDiff {
         let version = after.content().map(|bytes| bytes.version());
         let change = self.change(path, &before, &after, version, privacy);
-        let sha256 = self.store().uses_sha256();
-        FileDiff { change, withheld: false, entangled: false, key: path.clone(), sides: [before, after], sha256 }
+        let (sha256, made_by) = (self.store().uses_sha256(), MadeBy::Unknown);
+        FileDiff {
+            change,
+            withheld: false,
+            entangled: false,
+            key: path.clone(),
+            sides: [before, after],
+            sha256,
+            made_by,
+        }
     }
 }

@@ -2,12 +2,15 @@
 
 mod contents;
 mod diff;
+mod hunks;
 mod patch;
 mod sessions;
 mod steps;
 
 pub use contents::{Contents, lossy_text};
 pub use diff::{Diff, FileDiff};
+pub use hunks::Hunk;
+pub(crate) use hunks::{MadeBy, Makers};
 use redraft_store::{self as stored, Node, RepoPath};
 use serde::{Deserialize, Serialize};
 pub use sessions::{Landed, SessionInfo, SessionState};
@@ -181,6 +184,7 @@ impl Outcome {
         let changes = diff.files.iter().map(|file| file.change.clone()).collect();
         let (number, commit) = (step.commit.map(|_| step.number), step.commit.map(String::from));
         let subject = step.commit.map(|_| step.subject.clone());
+        let diff = diff.made_by(&number.map_or(MadeBy::Unknown, MadeBy::Step));
         Self { session, step: number, commit, subject, changes, merges: merges(step), warnings, diff }
     }
 }

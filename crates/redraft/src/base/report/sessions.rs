@@ -110,6 +110,32 @@ pub struct Landed {
     pub patch: Option<String>,
 }
 
+impl Landed {
+    pub(crate) fn nothing(session: String, branch: String) -> Self {
+        Self {
+            session_names: vec![session.clone()],
+            session,
+            state: SessionState::Open,
+            branch,
+            commit: None,
+            commits: Vec::new(),
+            changes: Vec::new(),
+            changed_by_hooks: Vec::new(),
+            output: String::new(),
+            private_left_out: Vec::new(),
+            outside_left_out: Vec::new(),
+            discarded: Vec::new(),
+            unsure: Vec::new(),
+            unsure_steps: Vec::new(),
+            overwritten: Vec::new(),
+            overwritten_steps: Vec::new(),
+            other_sessions: Vec::new(),
+            warnings: Vec::new(),
+            patch: None,
+        }
+    }
+}
+
 fn squashed() -> SessionState {
     SessionState::Squashed
 }

@@ -288,14 +288,8 @@ impl<'a> Landing<'a> {
         let names = |paths: &BTreeSet<RepoPath>| paths.iter().map(|path| repo.name_of(path)).collect();
         let change = |file: &File<'_>| repo.change(&file.path, &file.before, &file.after, None, None);
         Landed {
-            session: work.lead().name.clone(),
             session_names: work.names(),
             state: report::SessionState::of(work.lead().record.state),
-            commits: Vec::new(),
-            unsure: Vec::new(),
-            unsure_steps: Vec::new(),
-            overwritten: Vec::new(),
-            overwritten_steps: Vec::new(),
             other_sessions: repo
                 .store()
                 .open_sessions()
@@ -303,10 +297,6 @@ impl<'a> Landing<'a> {
                 .flatten()
                 .filter(|it| !work.names().contains(it))
                 .collect(),
-            changed_by_hooks: Vec::new(),
-            output: String::new(),
-            branch: short_branch(branch).into(),
-            commit: None,
             changes: self.files.iter().map(change).collect(),
             private_left_out: names(&self.private),
             outside_left_out: names(&self.outside),
@@ -317,19 +307,19 @@ impl<'a> Landing<'a> {
                 .flat_map(|file| [caution(gate, file), whole(gate, file).filter(|_| self.parent.is_some())])
                 .flatten()
                 .collect(),
-            patch: None,
+            ..Landed::nothing(work.lead().name.clone(), short_branch(branch).into())
         }
     }
 
     /// What the commit would change, as Git would show it.
-    pub fn patch(&self, gate: &PolicyGate, git: &Git) -> Result<String> {
+    pub fn diff(&self, gate: &PolicyGate, git: &Git) -> Result<Diff> {
         let (mut judge, mut files) = (PrivacyJudge::against(gate, git, vec![self.parent])?, Vec::new());
         self.files.iter().filter(|it| it.after.is_absent()).try_for_each(|it| judge.expect(&it.path, &Node::Absent))?;
         for File { path, before, after, .. } in &self.files {
             let change = PlannedChange::new(path.clone(), git.read_entry(before)?, git.read_entry(after)?);
             files.push(judge.with_reason(&change, None)?.for_reader());
         }
-        Ok(String::from_utf8_lossy(&Diff::new(files).patch()).into())
+        Ok(Diff::new(files))
     }
 }
 

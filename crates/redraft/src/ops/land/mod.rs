@@ -24,7 +24,7 @@ use crate::{
         some_of,
     },
     commit::receipts::Request,
-    history::{StoredSession, refusals::record_refusal, require_to_write},
+    history::{StoredSession, refusals::record_refusal, require_to_write, short_branch, unstarted},
     plan::PolicyGate,
 };
 use commits::Committer;
@@ -52,9 +52,21 @@ pub(crate) fn squash(call: &Call, options: &Squash) -> Result<Landed> {
         return Ok(first);
     }
     catch_up(call)?;
+    if let Some(name) = unstarted(call)? {
+        let head = call.store().has_repository().then(|| call.store().git()?.head()).transpose()?;
+        let branch = head.and_then(|head| head.branch).map(|branch| short_branch(&branch).into());
+        let warnings = vec![format!("session {name} has no step yet, so there is nothing to land")];
+        return Ok(Landed {
+            warnings,
+            ..Landed::nothing(name, options.branch.clone().or(branch).unwrap_or("main".into()))
+        });
+    }
     committed::refresh_shown(call);
     let mut squashing = Squashing { call: call.clone(), options, request, shown: HashMap::new() };
     let mut landed = drive(|| call.planning(|| squashing.attempt())).map_err(|error| record_refusal(call, error))?;
+    if landed.commit.is_some() {
+        tracing::info!(session = landed.session, commit = landed.commit, "landed");
+    }
     gc::collect_if_due(call);
     landed.warnings.splice(0..0, call.warnings().take());
     // The ledger's list may name a session whose work has been committed by hand.

@@ -16,7 +16,7 @@ use crate::{
         Attempt, Call, Code, Error, Remedy, Result,
         approval::Topic,
         done,
-        report::{Landed, SessionState},
+        report::{Diff, Landed, SessionState},
         some_of,
     },
     history::{Chain, Selection, trail::Trail, turns::prompt_of},
@@ -93,7 +93,8 @@ impl Planner<'_> {
         let taken = chosen.as_ref().map_or(&chains, |chosen| &chosen.chains);
 
         let lander = Lander { survey: &survey, gate, stored: work.lead(), decisions: &decisions, options };
-        let (landing, stages, mut landed) = done!(gate.asking(|| {
+        let mut shown = Diff::default();
+        let attempt = gate.asking(|| {
             let landing = lander.plan(git, taken, branch)?;
             let landed = landing.report(gate, work, branch);
             let mut stages = Vec::new();
@@ -106,8 +107,15 @@ impl Planner<'_> {
                 };
                 call.asks_to_land.then(|| self.ask_to_land(&landed, &landing)).transpose()?;
             }
+            if gate.has_questions() && gate.approval.can_ask() {
+                shown = landing.diff(gate, git)?;
+            }
             Ok((landing, stages, landed))
-        })?);
+        })?;
+        let (landing, stages, mut landed) = match attempt {
+            Attempt::NeedsApproval(question) => return question.showing(|| Ok(shown)).map(Attempt::NeedsApproval),
+            other => done!(other),
+        };
         let attention = Attention { survey: &survey, gate, work };
         (landed.unsure_steps, landed.overwritten_steps) = (attention.unsure()?, attention.overwritten(&is_read)?);
         (landed.unsure, landed.overwritten) = (paths(&landed.unsure_steps), paths(&landed.overwritten_steps));
@@ -126,7 +134,7 @@ impl Planner<'_> {
             });
             landed.state = if work.lead().is_resumed { SessionState::Squashed } else { landed.state };
         } else if call.dry_run {
-            landed.patch = Some(landing.patch(gate, git)?);
+            landed.patch = Some(String::from_utf8_lossy(&landing.diff(gate, git)?.patch()).into());
         } else {
             if let Some(chosen) = &chosen {
                 plan.has_rest =

@@ -115,12 +115,26 @@ impl Attempts<'_> {
 impl LazyEdit {
     pub(crate) fn merge(&self, draft: &mut Draft, path: &Path) -> Result<Merged> {
         let (key, original) = draft.file_to_edit(path)?;
-        let shown = draft.show(&key);
-        let document = Document::decode(&original).map_err(|error| Error::text(&shown, error))?;
+        let inputs =
+            [key.bytes(), &original[..], self.code.as_bytes(), self.reading.as_deref().unwrap_or_default().as_bytes()];
+        let (content, (merge, warnings)) =
+            draft.call.clone().once(&inputs, || self.merge_anew(draft, &key, &original))?;
+        let instructions = self.instructions_to_keep(draft, &key)?;
+        Ok(Merged { path: path.into(), original, content, merge, instructions, warnings })
+    }
+
+    fn merge_anew(
+        &self,
+        draft: &mut Draft,
+        key: &RepoPath,
+        original: &[u8],
+    ) -> Result<(Vec<u8>, (Merge, Vec<String>))> {
+        let shown = draft.show(key);
+        let document = Document::decode(original).map_err(|error| Error::text(&shown, error))?;
         let size = Violation::limit(FILE_BYTES, draft.gate.limits().file_bytes, self.code.len() as u64);
         size.map_err(|refusal| Error::refused("the edit", refusal))?;
 
-        let name = draft.call.repo.name_of(&key);
+        let name = draft.call.repo.name_of(key);
         let mut attempts =
             Attempts { edit: self, name, body: document.body(), failures: Vec::new(), readings: Vec::new() };
         let mut success = match &self.reading {
@@ -132,7 +146,7 @@ impl LazyEdit {
         };
         if success.is_none() && self.merger != Merger::Local {
             let providers = self.providers(&draft.call, &mut attempts.failures);
-            let cleared = if providers.is_empty() { None } else { self.clear(draft, &key)? };
+            let cleared = if providers.is_empty() { None } else { self.clear(draft, key)? };
             if let Some(file) = &cleared {
                 success = providers.iter().find_map(|provider| attempts.provider(&**provider, file));
             } else if !providers.is_empty() {
@@ -146,19 +160,13 @@ impl LazyEdit {
             success = attempts.local();
         }
         let Some((merger, merged)) = success else {
-            let readings = readings::offer(draft, &key, &original, std::mem::take(&mut attempts.readings))?;
+            let readings = readings::offer(draft, key, original, std::mem::take(&mut attempts.readings))?;
             return Err(attempts.into_error(&shown).offering(readings));
         };
         document.accept_lines(&merged.content).map_err(|error| Error::text(&shown, error))?;
         let failed = attempts.failures.iter().filter(|(merger, _)| merger != LOCAL);
-        Ok(Merged {
-            path: path.into(),
-            content: document.encode(merged.content),
-            original: original.clone(),
-            merge: Merge { merger, repairs: merged.repairs },
-            instructions: self.instructions_to_keep(draft, &key)?,
-            warnings: failed.map(|(merger, error)| format!("{merger} did not merge the edit: {error}")).collect(),
-        })
+        let warnings = failed.map(|(merger, error)| format!("{merger} did not merge the edit: {error}")).collect();
+        Ok((document.encode(merged.content), (Merge { merger, repairs: merged.repairs }, warnings)))
     }
 
     /// Instructions are shown to anyone who reviews the session, so those that may quote a secret are dropped.

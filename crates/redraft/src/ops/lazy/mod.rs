@@ -31,6 +31,20 @@ pub enum Merger {
     LocalFirst,
 }
 
+impl std::str::FromStr for Merger {
+    type Err = crate::base::Error;
+
+    fn from_str(name: &str) -> crate::base::Result<Self> {
+        let choices = [
+            ("auto", Self::Auto),
+            ("provider", Self::Provider),
+            ("local", Self::Local),
+            ("local-first", Self::LocalFirst),
+        ];
+        Self::Err::choose("merger", name, &choices)
+    }
+}
+
 /// The changed lines of a file with some context, and markers such as `// ... existing code ...` for the rest.
 ///
 /// ```

@@ -21,7 +21,7 @@ use crate::{
     commit::{self, receipts::Request},
     history::{
         Selection, StoredSession, check_name, find, find_to_write, not_started, refusals::record_refusal,
-        session_to_write, turns,
+        session_to_write, turns, unstarted,
     },
     plan::{Draft, Links},
 };
@@ -92,6 +92,12 @@ pub(crate) fn reverse(call: &Call, reversal: Reversal<'_>, options: &Restore) ->
         return Ok(first);
     }
     catch_up(call)?;
+    if reversal == Reversal::Rollback(0)
+        && options.from.is_none()
+        && let Some(name) = unstarted(call)?
+    {
+        return Ok(Outcome::new(name, &Step::default(), Default::default(), call.warnings().take()));
+    }
     super::committed::refresh_shown(call);
     drive(|| call.planning(|| attempt(call, reversal, options, &request))).map_err(|error| record_refusal(call, error))
 }
