@@ -4,7 +4,7 @@ import pytest
 
 from repository import Repository
 
-pytest_plugins = ["review_page"]
+pytest_plugins = ["review_page", "scripted_model"]
 
 
 @pytest.fixture

@@ -89,3 +89,24 @@ def test_the_manuals_python_runs_and_is_well_typed(repo, tmp_path):
     subprocess.run([sys.executable, script], cwd=repo.root, check=True)
     subprocess.run([sys.executable, "-m", "mypy", "--strict", script], cwd=tmp_path, check=True)
     assert repo.git("log", "--format=%s") == "Add the app\nStart\n"
+
+
+def test_the_review_panel_lands_the_attempt_that_passes_without_the_rejected_hunk(repo, tmp_path):
+    def ask(*words):
+        command = [sys.executable, ROOT / "examples/review_panel.py", *words]
+        return json.loads(subprocess.run(command, cwd=repo.root, stdout=subprocess.PIPE, check=False).stdout)
+
+    def replace(old, new):
+        return ["str_replace", {"file_path": "a.txt", "old_str": old, "new_str": new}]
+
+    attempts = {"a": [replace("two", "II")], "b": [replace("two", "2"), replace("five", "V")], "c": []}
+    (tmp_path / "attempts.json").write_text(json.dumps(attempts))
+    won = ask("race", tmp_path / "attempts.json", "grep", "-qx", "2", "a.txt")
+    assert (won["session"], [hunk["steps"] for hunk in won["files"]["a.txt"]]) == ("b", [[1], [2]])
+    early = ask("propose", "b", "Too much")["token"]
+    assert [hunk["added"] for hunk in ask("reject", "b", "a.txt", "5")["files"]["a.txt"]] == [["2\n"]]
+    assert ask("approve", early)["error"] == "stale"
+    token = ask("propose", "b", "Use a digit")["token"]
+    assert ask("approve", token)["commit"] == repo.git("rev-parse", "main").strip()
+    assert (repo.text("a.txt"), repo.git("status", "--porcelain")) == ("one\n2\nthree\nfour\nfive\n", "")
+    assert ask("approve", token)["error"] == "not_found"

@@ -18,6 +18,7 @@ mod history;
 mod landing;
 mod layers;
 mod lazy;
+mod library;
 mod looking;
 mod manual;
 mod mcp;

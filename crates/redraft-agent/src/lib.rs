@@ -26,6 +26,7 @@ pub mod hooks;
 #[doc(hidden)]
 pub mod mcp;
 mod pages;
+mod proposals;
 mod sets;
 mod toolbox;
 mod tools;

@@ -1,7 +1,7 @@
 use std::{fmt, sync::Arc};
 
-use redraft::{Result, Session, report::Proposal, unstable};
-use serde_json::{Value, json};
+use redraft::{Result, Session};
+use serde_json::Value;
 
 use crate::{Answer, ApprovalRequest, Call, Decision, Definition, Pages, Profile, Reply, ToolSet};
 
@@ -111,41 +111,6 @@ impl Toolbox {
     /// ```
     pub fn answer(&self, tool: &str, arguments: &str) -> Answer {
         Answer::new(self.set, Call::parse(tool, arguments).and_then(|call| self.call(tool, call.arguments)))
-    }
-
-    /// Plans a call, and gives its diff and a token for [`Self::apply`]. No file or ref changes, and no handler is
-    /// asked. What the policy forbids is an error at once.
-    ///
-    /// ```
-    /// # use redraft_agent::{ToolSet, Toolbox};
-    /// # let folder = tempfile::tempdir()?;
-    /// # let tools = Toolbox::new(&redraft::Workspace::open(&folder)?.current_session(), ToolSet::Default);
-    /// let arguments = serde_json::json!({"file_path": "a.txt", "file_contents": "one\n"});
-    /// let proposal = tools.prepare("create_file", arguments)?;
-    /// assert!(proposal.diff.files[0].hunks().ends_with("+one\n") && !proposal.needs_approval);
-    /// assert!(tools.apply(&proposal.token).is_ok() && tools.apply(&proposal.token).is_err());
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn prepare(&self, tool: &str, arguments: Value) -> Result<Proposal> {
-        let request = json!({"set": self.set.name(), "direct": self.is_direct, "tool": tool, "arguments": arguments});
-        unstable::prepare(&self.session, request.clone(), |session| {
-            Ok(self.make(session, &request)?.outcome.map(|outcome| outcome.diff))
-        })
-    }
-
-    /// Makes a proposal's call, as approved, in this process or a later one. A lazy edit is not merged again.
-    ///
-    /// It is [`Stale`](redraft::Code::Stale) if a file that it changes has changed, or a squash would land anything else. A
-    /// token that is used, expired or of another workspace is [`NotFound`](redraft::Code::NotFound). A refusal does not use it up.
-    pub fn apply(&self, token: &str) -> Result<Reply> {
-        unstable::apply(&self.session, token, |session, request| self.make(session, request))
-    }
-
-    fn make(&self, session: &Session, request: &Value) -> Result<Reply> {
-        let text = |key: &str| request[key].as_str().unwrap_or_default();
-        let (set, is_direct) = (text("set").parse()?, request["direct"] == true);
-        let tools = Self { session: session.clone(), set, is_direct, approver: None, ..self.clone() };
-        tools.call(text("tool"), request["arguments"].clone())
     }
 
     /// Makes several calls as one step. Each sees the ones before it, and if one fails, none has any effect.

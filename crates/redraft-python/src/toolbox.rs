@@ -93,6 +93,16 @@ impl Toolbox {
         unblocked(py, || self.inner.apply(&token)).map(Reply::from)
     }
 
+    fn hold(&self, id: &str, tool: &Bound<'_, PyAny>, arguments: &Bound<'_, PyAny>) -> PyResult<Option<Proposal>> {
+        let (py, tool, text) = (tool.py(), escaped(tool)?, as_sent(arguments)?);
+        Ok(unblocked(py, || self.inner.hold(id, &tool, &text))?.map(Proposal::from))
+    }
+
+    fn resume(&self, id: &str, tool: &Bound<'_, PyAny>, arguments: &Bound<'_, PyAny>) -> PyResult<Answer> {
+        let (py, tool, text) = (tool.py(), escaped(tool)?, as_sent(arguments)?);
+        unblocked(py, || Ok(self.inner.resume(id, &tool, &text))).map(Answer::from)
+    }
+
     fn call(&self, py: Python<'_>, tool: &str, arguments: &Bound<'_, PyAny>) -> PyResult<Reply> {
         let (tools, arguments) = (self.asking(py), json(arguments)?);
         unblocked(py, || tools.call(tool, arguments)).map(Reply::from)

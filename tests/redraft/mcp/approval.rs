@@ -13,7 +13,8 @@ fn a_sensitive_call_waits_for_a_yes_and_blocks_no_other() {
         let mut client = Client::connect(repo.redraft(&["mcp"]), way);
         let question = client.provoke("create_file", create(".env"));
         assert!(question.message.starts_with("Allow create_file? "), "{}", question.message);
-        assert!(question.message.ends_with("\n  file_path: .env\n  file_contents: \"new\\n\""), "{}", question.message);
+        let end = "\n  file_path: .env\n  file_contents: \"new\\n\"\nCreated .env (private, so not shown)";
+        assert!(question.message.ends_with(end), "{}", question.message);
         done(client.call("create_file", create("b.txt")));
         assert!(!repo.path(".env").exists());
         done(client.answer(&question, yes()));
@@ -131,4 +132,19 @@ fn a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothing() {
     drop(client.server.stdin.take());
     assert!(client.server.wait().unwrap().success());
     assert!(!repo.path("late").exists());
+}
+
+#[test]
+fn the_question_shows_a_lazy_edit_s_merge_and_the_yes_writes_that_one() {
+    use crate::support::{TEN_LINES, provider::Provider};
+    for way in [STDIO, STDIO_STATELESS] {
+        let repo = Repo::with(&[("a.txt", TEN_LINES), ("redraft.toml", "approval = 'changes'")]);
+        let provider = Provider::replying(&TEN_LINES.replace("six", "more\nsix"));
+        let mut client = Client::connect(provider.stand_in("MORPH", repo.redraft(&["mcp"])), way);
+        let lazy = "// ... existing code ...\nfive\nmore\nsix\n// ... existing code ...\n";
+        let question = client.provoke("edit_file", json!({"target_file": "a.txt", "code_edit": lazy}));
+        assert!(question.message.contains("\n   five\n  +more\n   six"), "{}", question.message);
+        done(client.answer(&question, yes()));
+        assert_eq!((provider.requests().len(), repo.text("a.txt").contains("more")), (1, true));
+    }
 }

@@ -16,7 +16,7 @@ use crate::support::{Repo, TEN_LINES, feed};
 impl Repo {
     /// Runs a shell script at the root, as a person would, and gives what it printed.
     #[track_caller]
-    fn script(&self, script: &str) -> String {
+    pub fn script(&self, script: &str) -> String {
         let mut shell = self.shell();
         shell.args(["-ec", script]).env("REDRAFT_SESSION", "s");
         let output = feed(shell, b"");

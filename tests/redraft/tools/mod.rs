@@ -2,6 +2,7 @@ mod approval;
 mod editors;
 mod kedi;
 mod own;
+mod proposals;
 mod reads;
 mod reference;
 mod search;

@@ -396,6 +396,12 @@ class Toolbox:
         It is "stale" if it would now differ, and "not_found" if the token is used or expired.
         """
 
+    def hold(self, id: str, tool: str, arguments: str | Mapping[str, Any]) -> Proposal | None:
+        """If the call with this id needs approval, gives its proposal, which has no token, and holds it for `resume`."""
+
+    def resume(self, id: str, tool: str, arguments: str | Mapping[str, Any]) -> Answer:
+        """Like `answer`, except that a held call is applied as approved. Call it only once the call may run."""
+
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
         """Calls one tool. A refusal raises."""
 
@@ -544,7 +550,6 @@ class FileDiff(_Record):
     def hunk_list(self) -> list[Hunk]:
         """The hunks as values. A binary or withheld file has none."""
 
-
 @final
 class Step(_Json):
     """One commit on a session's shadow branch."""
@@ -591,11 +596,9 @@ class Step(_Json):
     def merges(self) -> list[Merge]: ...
     @property
     def changes(self) -> list[Change]: ...
-
     @property
     def unsure(self) -> bool:
         """For an outside step, whether a command of the session's may as well have made it."""
-
 
 @final
 class Flag(_Json):
@@ -694,7 +697,6 @@ class Status(_Json):
     def session_names(self) -> list[str]:
         """The sessions that it is about."""
 
-
 @final
 class Landed(_Json):
     """What a squash did."""
@@ -759,7 +761,6 @@ class Landed(_Json):
     def session_names(self) -> list[str]:
         """The sessions that it is about."""
 
-
 @final
 class Collected(_Json):
     """What a gc did."""
@@ -806,7 +807,6 @@ class Definition(_Record):
     def strict(self) -> bool:
         """Whether its schema is for OpenAI's strict mode."""
 
-
 @final
 class Reply(_Record):
     """What a tool call or a batch gave."""
@@ -822,7 +822,6 @@ class Reply(_Record):
     @property
     def text(self) -> str:
         """The output as `answer` would give it to a model."""
-
 
 @final
 class ApprovalRequest(_Json):
@@ -843,7 +842,6 @@ class ApprovalRequest(_Json):
     @property
     def diff(self) -> Diff:
         """What it would change or land. A secret's content is withheld."""
-
 
 @final
 class Answer(_Record):
@@ -895,7 +893,6 @@ class Proposal(_Json):
     def flags(self) -> list[Flag]:
         """Each path that needs approval, with its rule. A squash may have none."""
 
-
 @final
 class Hunk(_Json):
     """A run of changed lines, without context."""
@@ -921,7 +918,6 @@ class Hunk(_Json):
     @property
     def steps(self) -> list[int]:
         """The steps that made it. There are none if it is not made yet, or several sessions share the diff."""
-
 
 @final
 class Mention(_Json):
@@ -1052,7 +1048,6 @@ class Entry(_Json):
     @property
     def modified(self) -> float:
         """In seconds since 1970."""
-
 
 @final
 class Match(_Json):

@@ -223,6 +223,14 @@ class AsyncToolbox:
         """Makes exactly the change that was proposed, as approved."""
         return await self._run(lambda tools: tools.apply(token))
 
+    async def hold(self, id: str, tool: str, arguments: str | Mapping[str, Any]) -> Proposal | None:
+        """If the call with this id needs approval, gives its proposal and holds it for `resume`."""
+        return await self._run(lambda tools: tools.hold(id, tool, arguments))
+
+    async def resume(self, id: str, tool: str, arguments: str | Mapping[str, Any]) -> Answer:
+        """Like `answer`, except that a held call is applied as approved."""
+        return await self._run(lambda tools: tools.resume(id, tool, arguments))
+
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
         """Calls one tool. A refusal raises."""
         return await self._run(lambda tools: tools.call(tool, arguments))

@@ -28,6 +28,12 @@ pub(crate) struct Terms {
     pub is_reached: bool,
 }
 
+impl Terms {
+    pub fn has_results(&self) -> bool {
+        !self.made.is_empty()
+    }
+}
+
 impl Memo {
     pub(crate) fn terms(&self) -> MutexGuard<'_, Terms> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use redraft_store::{PROPOSAL_DAYS, Version, now};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     base::{
@@ -25,7 +25,7 @@ use crate::{
 #[non_exhaustive]
 pub struct Proposal {
     /// What applies it, once and within seven days. It holds no content. Whoever has it can approve the call, so keep it
-    /// from the model.
+    /// from the model. That of a held call is empty.
     pub token: String,
     /// Whether the policy wants someone to say yes first.
     pub needs_approval: bool,
@@ -62,9 +62,10 @@ struct Asked {
     is_of_secret: bool,
 }
 
-fn file(call: &Call, token: &str) -> String {
+fn file(call: &Call, mut key: Value) -> String {
+    key.sort_all_objects();
     let place = call.store().layout().name_for(&call.repo.root_key);
-    format!("proposals/{}", Version::name_for(format!("{place}\0{token}").as_bytes()))
+    format!("proposals/{}", Version::name_for(format!("{place}{key}").as_bytes()))
 }
 
 fn new_token() -> Result<String> {
@@ -73,15 +74,18 @@ fn new_token() -> Result<String> {
     getrandom::fill(&mut bytes).map_err(failed).map(|()| Version::name_for(&bytes))
 }
 
-pub(crate) fn prepare(
+/// Tries a request, and writes nothing.
+fn attempt(
     call: &Call,
     request: Value,
+    earlier: Terms,
     plan: impl FnOnce(Caller) -> Result<Option<Diff>>,
-) -> Result<Proposal> {
+) -> Result<(Stored, Proposal)> {
     if !call.repo.has_place_for_notes() {
         call.lock()?;
     }
     let (memo, asked) = (Memo::default(), Arc::new(Mutex::new(Asked::default())));
+    *memo.terms() = earlier;
     let noted = asked.clone();
     let approval = Approval::asking(move |question| {
         let mut noted = noted.lock().unwrap_or_else(PoisonError::into_inner);
@@ -102,25 +106,39 @@ pub(crate) fn prepare(
         Err(error) if asked.is_of_secret && !matches!(error.code(), Code::Protected | Code::OutsideWorkspace) => {
             Diff::default()
         }
-        Err(error) => return Err(record_refusal(call, error)),
+        Err(error) => return Err(error),
     };
-    let (token, terms, Caller { name, actor, turn, .. }) = (new_token()?, memo.terms().clone(), call.caller.clone());
+    let (terms, Caller { name, actor, turn, .. }) = (memo.terms().clone(), call.caller.clone());
     let needs_approval = !asked.subjects.is_empty() && !matches!(call.approval, Approval::All);
-    let stored =
-        Stored { request, session: name, actor, turn, approved: asked.subjects, terms, has_failed, time: now() };
-    call.store().offer(&file(call, &token), &stored)?;
     let reason = needs_approval.then(|| asked.reasons.join(", "));
-    Ok(Proposal { token, needs_approval, reason, flags: asked.flags, diff })
+    Ok((
+        Stored { request, session: name, actor, turn, approved: asked.subjects, terms, has_failed, time: now() },
+        Proposal { token: String::new(), needs_approval, reason, flags: asked.flags, diff },
+    ))
+}
+
+fn load(call: &Call, file: &str) -> Option<Stored> {
+    call.store().recall(file).filter(|stored: &Stored| now() - stored.time < PROPOSAL_DAYS * 24 * 60 * 60)
+}
+
+pub(crate) fn prepare(
+    call: &Call,
+    request: Value,
+    plan: impl FnOnce(Caller) -> Result<Option<Diff>>,
+) -> Result<Proposal> {
+    let (stored, proposal) = attempt(call, request, Terms::default(), plan).map_err(|it| record_refusal(call, it))?;
+    let token = new_token()?;
+    call.store().offer(&file(call, json!(token)), &stored)?;
+    Ok(Proposal { token, ..proposal })
 }
 
 pub(crate) fn apply<T>(call: &Call, token: &str, make: impl FnOnce(Caller, &Value) -> Result<T>) -> Result<T> {
-    let (store, file) = (call.store(), file(call, token));
+    let (store, file) = (call.store(), file(call, json!(token)));
     let unknown = || {
         let message = "this workspace has no proposal with that token: it is used, expired or mistyped";
         Error::new(Code::NotFound, message, "If the change has not been made, propose it anew.")
     };
-    let is_fresh = |stored: &Stored| now() - stored.time < PROPOSAL_DAYS * 24 * 60 * 60;
-    let stored = store.recall::<Stored>(&file).filter(is_fresh).ok_or_else(unknown)?;
+    let stored = load(call, &file).ok_or_else(unknown)?;
     if let Some((theirs, _)) = stored.session.as_ref().zip(call.name.as_ref()).filter(|(theirs, ours)| theirs != ours) {
         return Err(Error::invalid(format!("that proposal is for session {theirs}"), "Apply it in that session."));
     }
@@ -133,6 +151,52 @@ pub(crate) fn apply<T>(call: &Call, token: &str, make: impl FnOnce(Caller, &Valu
         let _ = store.offer(&file, &stored);
     }
     result
+}
+
+/// Like [`prepare`], under the id that a framework knows the request by. Gives nothing if it can go ahead, or fail, unasked.
+pub(crate) fn hold(
+    call: &Call,
+    id: &str,
+    request: Value,
+    plan: impl FnOnce(Caller) -> Result<Option<Diff>>,
+) -> Result<Option<Proposal>> {
+    let file = file(call, json!([call.name, id, request]));
+    let earlier = load(call, &file).filter(|it| !it.approved.is_empty());
+    let tried = attempt(call, request, earlier.as_ref().map(|it| it.terms.clone()).unwrap_or_default(), plan).ok();
+    // Frameworks ask again when they resume, and that must not replace what the person was shown.
+    if let Some(earlier) = earlier {
+        let is_same = |it: &Stored| (&it.approved, it.terms.change) == (&earlier.approved, earlier.terms.change);
+        let (token, flags, diff) = Default::default();
+        let stale = Proposal { token, flags, diff, needs_approval: true, reason: Some(outdated().to_string()) };
+        return Ok(Some(tried.filter(|it| is_same(&it.0) && it.1.needs_approval).map_or(stale, |it| it.1)));
+    }
+    let Some((mut stored, proposal)) = tried else { return Ok(None) };
+    stored.approved.retain(|_| proposal.needs_approval);
+    if proposal.needs_approval || stored.terms.has_results() {
+        call.store().offer(&file, &stored)?;
+    }
+    Ok(proposal.needs_approval.then_some(proposal))
+}
+
+/// Makes a request as it was [held](hold) and approved, or else as any other.
+pub(crate) fn resume<T>(
+    call: &Call,
+    id: &str,
+    request: &Value,
+    make: impl FnOnce(Caller, &Value) -> Result<T>,
+) -> Result<T> {
+    let file = file(call, json!([call.name, id, request]));
+    match load(call, &file) {
+        Some(stored) if call.dry_run || call.store().claim(&file)? => {
+            if !stored.approved.is_empty() {
+                return redeem(call, &stored, make);
+            }
+            let memo = Memo::default();
+            *memo.terms() = stored.terms;
+            make(Caller { memo: Some(memo), ..call.caller.clone() }, request)
+        }
+        _ => make(call.caller.clone(), request),
+    }
 }
 
 fn redeem<T>(call: &Call, stored: &Stored, make: impl FnOnce(Caller, &Value) -> Result<T>) -> Result<T> {

@@ -7,6 +7,7 @@ mod handles;
 pub mod observe;
 mod operations;
 mod page;
+pub mod proposals;
 pub mod review;
 
 use std::sync::Arc;

@@ -2,32 +2,14 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use super::Limits;
 use crate::{
     Gc, Result, Session, Workspace,
     commit::receipts,
-    ops::{gc, inspect, proposal, undo},
+    ops::{gc, inspect, undo},
     plan::PolicyGate,
-    report::{Collected, Diff, Outcome, Proposal},
+    report::{Collected, Outcome},
 };
-
-/// Has `plan` try a request on a handle that writes nothing, and keeps what it came to, with `request`.
-pub fn prepare(
-    session: &Session,
-    request: Value,
-    plan: impl FnOnce(&Session) -> Result<Option<Diff>>,
-) -> Result<Proposal> {
-    session.run("prepare", |call| proposal::prepare(call, request, |caller| plan(&session.with(|it| *it = caller))))
-}
-
-/// Has `make` carry out a proposal's request, on a handle that writes that very change or nothing.
-pub fn apply<T>(session: &Session, token: &str, make: impl FnOnce(&Session, &Value) -> Result<T>) -> Result<T> {
-    session.run("apply", |call| {
-        proposal::apply(call, token, |caller, request| make(&session.with(|it| *it = caller), request))
-    })
-}
 
 /// The limits in force.
 pub fn limits(session: &Session) -> Result<Limits> {

@@ -11,6 +11,9 @@ tools = Toolbox(session)
 calls = {
     "edit": lambda old, new: session.replace(FILE, old, new).step,
     "tool": lambda old, new: tools.call("str_replace", {"file_path": FILE, "old_str": old, "new_str": new}).output,
+    "proposal": lambda old, new: tools.apply(
+        tools.prepare("str_replace", {"file_path": FILE, "old_str": old, "new_str": new}).token
+    ),
     "read": lambda old, new: session.read(FILE).bytes,
 }
 for line in sys.stdin:

@@ -1,0 +1,73 @@
+"""Redraft's tools for the OpenAI Agents SDK. A call that needs approval interrupts the run."""
+
+from typing import Any
+
+from agents import ApplyPatchTool, FunctionTool, RunContextWrapper, apply_diff
+from agents.editor import ApplyPatchOperation, ApplyPatchResult
+from agents.tool_context import ToolContext
+
+from .. import Definition, Session, Toolbox
+from .._threads import Job
+
+__all__ = ["PatchEditor", "apply_patch_tool", "function_tools"]
+
+
+def function_tools(source: Session | Toolbox) -> list[FunctionTool]:
+    """A toolbox's tools, or the default ones on a session."""
+    tools = source if isinstance(source, Toolbox) else Toolbox(source)
+
+    def adapt(tool: Definition) -> FunctionTool:
+        async def needs_approval(_: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str) -> bool:
+            return await Job().run(lambda: tools.hold(call_id, tool.name, arguments)) is not None
+
+        async def invoke(context: ToolContext[Any], arguments: str) -> str:
+            return await Job().run(lambda: tools.resume(context.tool_call_id, tool.name, arguments).text)
+
+        return FunctionTool(tool.name, tool.description, tool.schema, invoke, needs_approval=needs_approval)
+
+    return [adapt(tool) for tool in tools.definitions(strict=True)]
+
+
+def apply_patch_tool(session: Session) -> ApplyPatchTool:
+    """OpenAI's own `apply_patch` tool, with each operation as a step."""
+    editor = PatchEditor(session)
+    return ApplyPatchTool(editor, needs_approval=editor.needs_approval)
+
+
+def _as_call(operation: ApplyPatchOperation) -> tuple[str, dict[str, str]]:
+    path, diff = operation.path, operation.diff or ""
+    if operation.type == "delete_file":
+        return "delete_file", {"file_path": path}
+    if operation.type == "create_file":
+        # A patch's `Add File` would write over a file that is there.
+        return "create_file", {"file_path": path, "file_contents": apply_diff("", diff, mode="create")}
+    head = [f"*** Update File: {path}", *([f"*** Move to: {operation.move_to}"] if operation.move_to else [])]
+    body = diff.removesuffix("\n").removesuffix("*** End Patch").removesuffix("\n")
+    has_section = any(line.startswith("*** ") and line.strip() != "*** End of File" for line in body.split("\n"))
+    if has_section or any("\n" in line for line in head):
+        raise ValueError("An operation changes one file. Leave the `***` headers out of its diff and its path.")
+    return "apply_patch", {"input": "\n".join(["*** Begin Patch", *head, *([body] if body else []), "*** End Patch"])}
+
+
+class PatchEditor:
+    """An `ApplyPatchEditor`. Without `needs_approval` on its tool, an operation that needs approval is refused."""
+
+    def __init__(self, session: Session) -> None:
+        self._tools = Toolbox(session)
+
+    async def needs_approval(self, _: RunContextWrapper[Any], operation: ApplyPatchOperation, call_id: str) -> bool:
+        try:
+            call = _as_call(operation)
+        except ValueError:
+            return False
+        return await Job().run(lambda: self._tools.hold(call_id, *call)) is not None
+
+    async def _make(self, operation: ApplyPatchOperation) -> ApplyPatchResult:
+        try:
+            call = _as_call(operation)
+        except ValueError as error:
+            return ApplyPatchResult("failed", str(error))
+        answer = await Job().run(lambda: self._tools.resume(operation.call_id or "", *call))
+        return ApplyPatchResult("failed" if answer.error else "completed", answer.text)
+
+    create_file = update_file = delete_file = _make
