@@ -36,7 +36,8 @@ fn compare(language: &str, call: &str, (durability, setting): (Durability, &str)
     let session = Options::new().durability(durability).open(&ours).unwrap().current_session();
     let tools = Toolbox::new(&session, ToolSet::Default);
     let mut command = interpreter(language);
-    let mut child = command.arg(setting).current_dir(&theirs).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        command.arg(setting).current_dir(&theirs).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
 
     let (mut in_rust, mut in_other) = (Vec::new(), Vec::new());

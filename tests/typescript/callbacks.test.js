@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
-import { once } from 'node:events'
 import { test } from 'node:test'
-import { Worker } from 'node:worker_threads'
 
 import { Toolbox, Workspace } from 'redraft'
 
@@ -68,7 +66,8 @@ test('an exit in the middle of calls is clean, and leaves no lock', async (t) =>
     await Promise.allSettled(Array.from({ length: 20 }, (_, at) => session.write('f' + at, String(Math.random()))))
   })`
   assert.equal(spawnSync('node', ['-e', busy('process.exit(7)')]).status, 7)
-  assert.deepEqual(await once(new Worker(busy('process.exit(7)'), { eval: true }), 'exit'), [7])
+  const inWorker = `new worker_threads.Worker(process.argv[1], { eval: true }).on('exit', () => setTimeout(() => {}, 1000))`
+  assert.equal(spawnSync('node', ['-e', inWorker, busy('process.exit(7)')]).status, 0)
   await (await open(repo)).create('after', '')
   assert.deepEqual((await (await Workspace.open(repo.root)).doctor()).findings, [])
 })

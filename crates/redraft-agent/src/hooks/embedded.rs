@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::{Harness, Reach};
 
-/// Answers a harness's hook events as `redraft hook` does, under a workspace's own policy and rules.
+/// Answers a harness's hook events as `redraft hook` does, under a workspace's own policy and rules. It also takes
+/// the files that the agent may not read out of the results of Claude Code's searches.
 ///
 /// ```
 /// use redraft_agent::Hooks;
@@ -45,7 +46,7 @@ impl Hooks {
     pub fn answer(&self, event: &Value) -> Result<Value> {
         let reach = Reach { root: Some(&|| Ok(self.workspace.clone())), needs_git: false };
         let reply = super::answer(self.harness, event.to_string().as_bytes(), reach).map_err(|(error, _)| error)?;
-        Ok(reply.unwrap_or(json!({})))
+        Ok(reply.or_else(|| super::searches::filtered(&self.workspace, event)).unwrap_or(json!({})))
     }
 
     /// The session that the conversation with this `session_id` works in.

@@ -7,6 +7,7 @@ mod harness;
 mod payload;
 mod places;
 mod process;
+mod searches;
 pub mod setup;
 mod shell;
 mod turns;
