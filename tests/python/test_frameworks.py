@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import agents
 import pydantic_ai
@@ -75,6 +76,18 @@ def test_an_approval_does_not_cover_a_file_that_has_changed_since(repo, model, f
     assert (model.results()[0].startswith("error[stale]"), repo.text("asked.txt")) == (True, "old mine\n")
 
 
+def test_one_response_s_calls_are_made_in_order(repo, fresh):
+    async def run():
+        tools = {tool.name: tool for tool in for_openai.function_tools(fresh())}
+        calls = [("create_file", {"file_path": "n", "file_contents": "0"})]
+        calls += [("str_replace", {"file_path": "n", "old_str": str(at), "new_str": str(at + 1)}) for at in range(9)]
+        context = SimpleNamespace(tool_call_id="1")
+        await asyncio.gather(*(tools[name].on_invoke_tool(context, json.dumps(given)) for name, given in calls))
+
+    asyncio.run(run())
+    assert repo.text("n") == "9"
+
+
 def test_openai_s_patch_editor(repo, model, fresh):
     operations = [
         ("update_file", "a.txt", "@@\n one\n-two\n+2\n"),
@@ -136,6 +149,7 @@ def test_deepagents(repo, model, fresh):
         ("read_file", {"file_path": "/denied/plan.txt"}),
         ("read_file", {"file_path": "/.env"}),
         ("grep", {"pattern": "hunter", "output_mode": "content"}),
+        ("write_file", {"file_path": "/large_tool_results/1", "content": "x"}),
         ("edit_file", {"file_path": "/asked.txt", "old_string": "old", "new_string": "new"}),
         ("write_file", {"file_path": "/extra.txt", "content": "x"}),
     ]

@@ -88,3 +88,51 @@ fn a_session_without_a_step_rolls_back_and_lands_as_nothing() {
         assert_eq!(repo.json(&["squash", "--session", "mistyped"], "").1["error"]["code"], "not_found");
     }
 }
+
+#[test]
+fn a_hunk_among_repeated_lines_is_rejected_or_landed_by_its_own_lines() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for _ in 0..40 {
+        let mut lines =
+            |count| (0..random.usize(count)).map(|_| ["}\n", "log()\n", "\n"][random.usize(..3)]).collect::<String>();
+        let (above, gone, below) = (lines(0..3), lines(1..3), lines(0..3));
+        let mut sides = [gone.as_str(), ""].map(|middle| format!("first\n{above}{middle}{below}far\naway\nend\n"));
+        sides.rotate_left(random.usize(..2));
+        let [old, new] = &sides;
+        let (repo, lands) = (Repo::with(&[("f", old)]), random.bool());
+        let session = repo.session();
+        session.write("f", new.replace("end", "END")).unwrap();
+        let hunks = session.diff().unwrap().files[0].hunk_list();
+        let [Hunk { lines: (first, last), .. }, _] = hunks[..] else { continue };
+        if lands {
+            session.squash(Squash::new().part(redraft::Part::new().path("f").lines(first..=last))).unwrap();
+            assert_eq!(repo.git(&["show", "HEAD:f"]).trim_end(), new.trim_end(), "{old:?}");
+        } else {
+            session.rollback(0, Restore::new().path("f").lines(first..=last)).unwrap();
+            assert_eq!(repo.text("f"), old.replace("end", "END"), "{new:?}");
+        }
+    }
+}
+
+#[test]
+fn a_line_that_gained_its_ending_does_not_join_two_hunks() {
+    let repo = Repo::with(&[("f", "one\ntwo\nthree")]);
+    repo.session().write("f", "one\n2\nthree\nfour").unwrap();
+    repo.put("f", "one\n2\nthree\nfour\nmine");
+    repo.session().rollback(0, Restore::new().path("f").lines(2..=2)).unwrap();
+    assert_eq!(repo.text("f"), "one\ntwo\nthree\nfour\nmine");
+}
+
+#[test]
+fn a_comment_quotes_nothing_that_its_reader_may_not_see() {
+    let repo = Repo::new();
+    repo.session().replace("a.txt", "two", "2").unwrap();
+    repo.session().add_comment("a.txt", 1, "See this").unwrap();
+    for rule in ["deny", "secret"] {
+        let session = open(&repo, json!({"paths": {rule: ["a.txt"]}})).unwrap();
+        assert_eq!(
+            [&session.comments().unwrap()[0], &session.resolve_comment(1).unwrap()].map(|it| &it.quote),
+            [&None; 2]
+        );
+    }
+}

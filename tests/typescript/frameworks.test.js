@@ -49,6 +49,15 @@ test("Vercel's AI SDK", async (t) => {
   await assertDayLands(repo, heard(), (await open()).session('s'))
 })
 
+test("one response's calls are made in order", async (t) => {
+  const [repo, open] = project(t)
+  const tools = redraftTools((await open()).session('s'))
+  const edits = [...Array(9).keys()].map((at) => ['str_replace', { file_path: 'n', old_str: `${at}`, new_str: `${at + 1}` }])
+  const calls = [['create_file', { file_path: 'n', file_contents: '0' }], ...edits]
+  await Promise.all(calls.map(([name, input]) => tools[name].execute(input, { toolCallId: '1' })))
+  assert.equal(repo.text('n'), '9')
+})
+
 test('the Claude Agent SDK', async (t) => {
   const [repo, open] = project(t)
   const at = (name) => ({ file_path: join(repo.root, name) })

@@ -77,6 +77,14 @@ pub fn optional<T: DeserializeOwned + Default>(env: &Env, value: Option<Unknown<
     value.map_or_else(|| Ok(T::default()), |value| parse(env, value))
 }
 
+/// Options that are one switch.
+pub fn switch(env: &Env, options: Option<Unknown<'static>>, name: &str) -> Result<bool> {
+    let mut given: std::collections::BTreeMap<String, bool> = optional(env, options)?;
+    let is_on = given.remove(name) == Some(true);
+    let unknown = |(other, _)| Err(invalid(format!("there is no option {other}"), &format!("The only one is {name}.")));
+    throwing(env, given.pop_first().map_or(Ok(is_on), unknown))
+}
+
 pub fn member<T: FromNapiValue>(object: Unknown<'_>, name: &str) -> Result<T> {
     object.coerce_to_object()?.get_named_property_unchecked(name)
 }

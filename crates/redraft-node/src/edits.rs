@@ -4,7 +4,7 @@ use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
 use crate::{
-    calls::{optional, parse, throwing},
+    calls::{optional, parse, switch, throwing},
     options::{EditOptions, WriteOptions},
     report::Outcome,
     session::Session,
@@ -56,7 +56,7 @@ macro_rules! edits {
                 })
             }
 
-            /// Replaces the one occurrence of `old`. The file keeps its encoding, line endings and mode.
+            /// Replaces the one occurrence of `old`, or `all`. The file keeps its encoding, line endings and mode.
             #[napi]
             pub fn replace<'e>(
                 &self,
@@ -64,20 +64,13 @@ macro_rules! edits {
                 path: String,
                 old: String,
                 text: String,
+                #[napi(ts_arg_type = "{ all?: boolean }")] options: Option<Unknown<'static>>,
             ) -> Result<PromiseRaw<'e, $result>> {
-                self.apply(env, "replace", move |step| step.replace(path, &old, &text))
-            }
-
-            /// Replaces every occurrence of `old`. There must be at least one.
-            #[napi]
-            pub fn replace_all<'e>(
-                &self,
-                env: &'e Env,
-                path: String,
-                old: String,
-                text: String,
-            ) -> Result<PromiseRaw<'e, $result>> {
-                self.apply(env, "replace", move |step| step.replace_all(path, &old, &text))
+                let all = switch(env, options, "all")?;
+                self.apply(env, "replace", move |step| match all {
+                    true => step.replace_all(path, &old, &text),
+                    false => step.replace(path, &old, &text),
+                })
             }
 
             /// Merges a lazy edit: changed lines with some context, and `// ... existing code ...` for the rest.
@@ -122,16 +115,16 @@ macro_rules! edits {
                 self.apply(env, "create_dir", move |step| step.create_dir(path))
             }
 
-            /// Deletes a file or a link.
+            /// Deletes a file or a link or, with `recursive`, a directory.
             #[napi]
-            pub fn delete<'e>(&self, env: &'e Env, path: String) -> Result<PromiseRaw<'e, $result>> {
-                self.apply(env, "delete", move |step| step.delete(path))
-            }
-
-            /// Deletes a file, or a directory with all that is in it.
-            #[napi]
-            pub fn delete_all<'e>(&self, env: &'e Env, path: String) -> Result<PromiseRaw<'e, $result>> {
-                self.apply(env, "delete", move |step| step.delete_all(path))
+            pub fn delete<'e>(
+                &self,
+                env: &'e Env,
+                path: String,
+                #[napi(ts_arg_type = "{ recursive?: boolean }")] options: Option<Unknown<'static>>,
+            ) -> Result<PromiseRaw<'e, $result>> {
+                let recursive = switch(env, options, "recursive")?;
+                self.apply(env, "delete", move |step| if recursive { step.delete_all(path) } else { step.delete(path) })
             }
 
             /// Moves a file, link or directory. The target must not exist.

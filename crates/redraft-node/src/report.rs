@@ -30,7 +30,7 @@ macro_rules! record {
     (#[$doc:meta] $name:ident($it:ident: $inner:ty) $($(#[$note:meta])? $field:ident: $sort:ty,)*
         $(=> $($(#[$other_note:meta])? $other:ident: $other_sort:ty = $value:expr,)*)?) => {
         #[$doc]
-        #[napi(object, object_from_js = false)]
+        #[napi(object, object_from_js = false, use_nullable = true)]
         pub struct $name {
             $($(#[$note])? pub $field: $sort,)*
             $($($(#[$other_note])? pub $other: $other_sort,)*)?
@@ -242,7 +242,7 @@ record! {
     Answer(it: redraft_agent::Answer)
     text: String,
     =>
-    #[napi(ts_type = "import('./glue.js').RedraftError")] error: Option<Failure> = it.error.clone().map(Failure),
+    #[napi(ts_type = "import('./glue.js').RedraftError | null")] error: Option<Failure> = it.error.clone().map(Failure),
     outcome: Option<Outcome> = it.outcome.as_ref().map(Into::into),
 }
 record! {

@@ -2,7 +2,7 @@ use napi::bindgen_prelude::{Env, PromiseRaw, Result, ToNapiValue, Unknown};
 use napi_derive::napi;
 
 use crate::{
-    calls::{optional, parse, promise},
+    calls::{optional, parse, promise, switch},
     options::*,
     report::*,
     transaction::{Observation, Transaction},
@@ -386,20 +386,20 @@ impl Session {
         self.run(env, move |it| Ok((&it.start()?).into()))
     }
 
-    /// Like `start`, in a new work tree. `inOwnTree` edits there.
+    /// Like `start`, in a new work tree. `inOwnTree` edits there. `withChanges` copies uncommitted files to it.
     #[napi]
-    pub fn start_isolated<'e>(&self, env: &'e Env, place: Option<String>) -> Result<PromiseRaw<'e, SessionInfo>> {
-        self.run(env, move |it| Ok((&it.start_isolated(place.as_deref().map(AsRef::as_ref))?).into()))
-    }
-
-    /// Like `startIsolated`, with a copy of this work tree's uncommitted files.
-    #[napi]
-    pub fn start_isolated_with_changes<'e>(
+    pub fn start_isolated<'e>(
         &self,
         env: &'e Env,
         place: Option<String>,
+        #[napi(ts_arg_type = "{ withChanges?: boolean }")] options: Option<Unknown<'static>>,
     ) -> Result<PromiseRaw<'e, SessionInfo>> {
-        self.run(env, move |it| Ok((&it.start_isolated_with_changes(place.as_deref().map(AsRef::as_ref))?).into()))
+        let start = if switch(env, options, "withChanges")? {
+            redraft::Session::start_isolated_with_changes
+        } else {
+            redraft::Session::start_isolated
+        };
+        self.run(env, move |it| Ok((&start(it, place.as_deref().map(AsRef::as_ref))?).into()))
     }
 
     /// Makes this open session the work tree's current one.
@@ -408,16 +408,19 @@ impl Session {
         self.run(env, move |it| Ok((&it.switch()?).into()))
     }
 
-    /// Closes the session without landing it. Its files stay as they are.
+    /// Closes the session without landing it. Its files stay as they are, unless `remove` saves and removes its isolated work tree.
     #[napi]
-    pub fn discard<'e>(&self, env: &'e Env) -> Result<PromiseRaw<'e, SessionInfo>> {
-        self.run(env, move |it| Ok((&it.discard()?).into()))
-    }
-
-    /// Like `discard`, and saves and removes its isolated work tree.
-    #[napi]
-    pub fn discard_and_remove<'e>(&self, env: &'e Env) -> Result<PromiseRaw<'e, SessionInfo>> {
-        self.run(env, move |it| Ok((&it.discard_and_remove()?).into()))
+    pub fn discard<'e>(
+        &self,
+        env: &'e Env,
+        #[napi(ts_arg_type = "{ remove?: boolean }")] options: Option<Unknown<'static>>,
+    ) -> Result<PromiseRaw<'e, SessionInfo>> {
+        let discard = if switch(env, options, "remove")? {
+            redraft::Session::discard_and_remove
+        } else {
+            redraft::Session::discard
+        };
+        self.run(env, move |it| Ok((&discard(it)?).into()))
     }
 
     /// Saves what is on disk now as an outside step.

@@ -163,6 +163,19 @@ fn a_held_call_is_made_once_as_it_was_first_shown() {
 }
 
 #[test]
+fn an_approver_is_asked_again_if_the_file_changes_meanwhile() {
+    let repo = Repo::with(&[("a.txt", "x\n"), ("redraft.toml", "approval = 'changes'")]);
+    let (file, asked) = (repo.path("a.txt"), AtomicUsize::new(0));
+    let tools = tools(&repo).with_approver(move |request| match asked.fetch_add(1, SeqCst) {
+        0 => std::fs::write(&file, "x\nmy x\n").map(|()| Decision::Allow).unwrap(),
+        _ => Decision::DenyWith(request.diff.files[0].hunks()),
+    });
+    let error =
+        tools.call("str_replace", json!({"file_path": "a.txt", "old_str": "x", "new_str": "y", "replace_all": true}));
+    assert_eq!((error.unwrap_err().hint().contains("+my y"), repo.text("a.txt").as_str()), (true, "x\nmy x\n"));
+}
+
+#[test]
 fn an_approver_is_shown_no_secret() {
     let repo = Repo::with(&[("redraft.toml", "approval = 'changes'")]);
     repo.put(".env", "KEY=hunter2\n");

@@ -227,15 +227,39 @@ impl Weave {
     /// The lines of those hunks of `view` that touch some lines of the last version, counted from 1.
     pub fn touched(&self, view: &View<'_>, ranges: &[RangeInclusive<usize>]) -> HashSet<Id> {
         let disputed: HashSet<_> = view.disputes.iter().flatten().collect();
-        let is_edge = |id: &Id| view.other[*id].is_some() && !view.is_changed(*id) && !disputed.contains(id);
+        let end = self.order.iter().rfind(|id| view.result[**id].is_some());
+        // A line that was once the last shows no change if it is no longer so.
+        let lacks_only_ending = |id: &Id| {
+            let texts = view.result[*id].as_ref().zip(view.other[*id].as_ref());
+            Some(id) != end
+                && texts.is_some_and(|(was, is)| {
+                    is.bytes.strip_prefix(&*was.bytes).is_some_and(|it| it == b"\n" || it == b"\r\n")
+                })
+        };
+        let is_edge = |id: &Id| {
+            view.other[*id].is_some() && (!view.is_changed(*id) || lacks_only_ending(id)) && !disputed.contains(id)
+        };
         let (mut touched, mut passed) = (HashSet::default(), 0);
-        for stretch in self.order.chunk_by(|a, b| is_edge(a) == is_edge(b)) {
+        let stretches: Vec<_> = self.order.chunk_by(|a, b| is_edge(a) == is_edge(b)).collect();
+        let is_shown = |id: &&Id| view.other[**id].is_some() || view.result[**id].is_some();
+        for (index, &stretch) in stretches.iter().enumerate() {
             let count = stretch.iter().filter(|id| view.other[**id].is_some()).count();
             let (first, last) = if count == 0 { (passed, passed + 1) } else { (passed + 1, passed + count) };
-            if !is_edge(&stretch[0]) && ranges.iter().any(|range| first <= *range.end() && *range.start() <= last) {
+            passed += count;
+            if is_edge(&stretch[0]) {
+                continue;
+            }
+            // A diff may show lines that only come, or only go, at any place that they could slide to.
+            let lines: Vec<_> = stretch.iter().filter(is_shown).collect();
+            let slides = count == 0 || lines.iter().all(|id| view.result[**id].is_none());
+            let is_equal = |(a, b): &(&Id, &&Id)| slides && self.lines[**a].text.bytes == self.lines[***b].text.bytes;
+            let [above, below] =
+                [index.wrapping_sub(1), index + 1].map(|at| stretches.get(at).copied().unwrap_or_default());
+            let up = above.iter().rev().zip(lines.iter().rev().cycle()).take_while(is_equal).count();
+            let down = below.iter().zip(lines.iter().cycle()).take_while(is_equal).count();
+            if ranges.iter().any(|range| first - up <= *range.end() && *range.start() <= last + down) {
                 touched.extend(stretch);
             }
-            passed += count;
         }
         // The place that a line has moved from is one end of the same change.
         let movers =

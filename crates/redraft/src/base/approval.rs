@@ -7,7 +7,7 @@ use std::{
 };
 
 use redraft_policy::Rule;
-use redraft_store::{Oid, RepoPath, Version};
+use redraft_store::{Node, Oid, RepoPath, Version};
 use serde::Serialize;
 
 use super::{
@@ -23,6 +23,10 @@ const REASONS_SHOWN: usize = 20;
 pub struct Subject(pub(crate) Topic);
 
 impl Subject {
+    fn shown(path: &RepoPath, before: &Node) -> Self {
+        Self(Topic::Shown(path.clone(), before.content().map(|bytes| bytes.version())))
+    }
+
     /// A name that can be stored.
     pub(crate) fn digest(&self) -> String {
         Version::name_for(serde_json::json!(self.0).to_string().as_bytes())
@@ -42,6 +46,8 @@ pub(crate) enum Topic {
     Credential(RepoPath, Exposure, &'static str),
     /// A change that the embedding program's rule of this name asks about, with what it found.
     Rule { path: RepoPath, rule: String, finding: String },
+    /// A change that was shown, to the file as it then was.
+    Shown(RepoPath, Option<Version>),
     /// A session's steps up to `tip`, landing these blobs on a branch.
     Landing { session: String, tip: Option<Oid>, branch: String, files: Vec<(RepoPath, Option<Oid>)> },
 }
@@ -103,6 +109,20 @@ impl Approval {
         matches!(self, Self::Asking(_))
     }
 
+    /// Takes every yes back if one of these files is no longer as it was shown, and says whether it did.
+    pub(crate) fn lapses<'a>(&self, mut files: impl Iterator<Item = (&'a RepoPath, &'a Node)>) -> bool {
+        let Self::Asking(asker) = self else { return false };
+        let mut granted = asker.granted();
+        let shown: HashSet<_> =
+            granted.iter().filter_map(|it| if let Topic::Shown(path, _) = &it.0 { Some(path) } else { None }).collect();
+        let has_lapsed =
+            files.any(|(path, before)| shown.contains(path) && !granted.contains(&Subject::shown(path, before)));
+        if has_lapsed {
+            granted.clear();
+        }
+        has_lapsed
+    }
+
     pub(crate) fn covers(&self, subject: &Subject) -> bool {
         match self {
             Self::None => false,
@@ -139,8 +159,13 @@ impl Question {
     }
 
     /// The same question with the change that it is about, if there is anybody to show that to.
-    pub(crate) fn showing(self, diff: impl FnOnce() -> Result<Diff>) -> Result<Self> {
-        Ok(if self.approval.can_ask() { Self { diff: diff()?, ..self } } else { self })
+    pub(crate) fn showing(mut self, diff: impl FnOnce() -> Result<Diff>) -> Result<Self> {
+        if self.approval.can_ask() {
+            self.diff = diff()?;
+            let shown = self.diff.files.iter().filter(|file| !file.withheld);
+            self.subjects.extend(shown.map(|file| Subject::shown(&file.key, &file.sides[0])));
+        }
+        Ok(self)
     }
 
     /// The change so far. A secret's content is withheld.

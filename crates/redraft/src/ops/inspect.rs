@@ -129,7 +129,8 @@ fn steps_up_to(call: &Call, stored: &StoredSession, last: u64) -> MadeBy {
         let Some(lineage) = chain.lineage()? else { return Ok(None) };
         let found = [lineage.removers_in(file.sides[0].bytes()), lineage.writers_in(file.sides[1].bytes())];
         let number = |version: Option<usize>| Some(chain.versions[version?].step?.number);
-        Ok(Some(found.map(|versions| versions.into_iter().flatten().map(number).collect())))
+        let [removers, writers] = found.map(|versions| versions.into_iter().flatten().map(number).collect());
+        Ok(Some([removers, writers, chain.trail.own().map(|link| Some(link.step.number)).collect()]))
     };
     MadeBy::traced(move |file| trace(file).ok().flatten())
 }

@@ -115,6 +115,11 @@ impl Draft {
             (Attempt::NeedsApproval(question), None) if is_planned => {
                 question.showing(|| self.diff_to_approve()).map(Attempt::NeedsApproval)
             }
+            (Attempt::Done(_), _)
+                if self.gate.approval.lapses(self.files.changes().map(|it| (&it.path, &it.before))) =>
+            {
+                Ok(Attempt::Again("the files kept changing while approval was asked for".into()))
+            }
             (attempt, _) => Ok(attempt),
         }
     }

@@ -1,27 +1,48 @@
 """Redraft's tools for the OpenAI Agents SDK. A call that needs approval interrupts the run."""
 
-from typing import Any
+import asyncio
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from agents import ApplyPatchTool, FunctionTool, RunContextWrapper, apply_diff
 from agents.editor import ApplyPatchOperation, ApplyPatchResult
 from agents.tool_context import ToolContext
 
-from .. import Definition, Session, Toolbox
+from .. import Definition, Proposal, Session, Toolbox
 from .._threads import Job
 
 __all__ = ["PatchEditor", "apply_patch_tool", "function_tools"]
+
+_T = TypeVar("_T")
+
+
+class _Queue:
+    """The SDK starts one response's calls together, and each has to see those before it."""
+
+    def __init__(self) -> None:
+        self._last: asyncio.Future[None] | None = None
+
+    async def run(self, work: Callable[[], _T]) -> _T:
+        earlier, self._last = self._last, (ended := asyncio.get_running_loop().create_future())
+        try:
+            if earlier and not earlier.done() and earlier.get_loop() is ended.get_loop():
+                await asyncio.wait([earlier])
+            return await Job().run(work)
+        finally:
+            ended.set_result(None)
 
 
 def function_tools(source: Session | Toolbox) -> list[FunctionTool]:
     """A toolbox's tools, or the default ones on a session."""
     tools = source if isinstance(source, Toolbox) else Toolbox(source)
+    queue = _Queue()
 
     def adapt(tool: Definition) -> FunctionTool:
         async def needs_approval(_: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str) -> bool:
-            return await Job().run(lambda: tools.hold(call_id, tool.name, arguments)) is not None
+            return await queue.run(lambda: tools.hold(call_id, tool.name, arguments)) is not None
 
         async def invoke(context: ToolContext[Any], arguments: str) -> str:
-            return await Job().run(lambda: tools.resume(context.tool_call_id, tool.name, arguments).text)
+            return await queue.run(lambda: tools.resume(context.tool_call_id, tool.name, arguments).text)
 
         return FunctionTool(tool.name, tool.description, tool.schema, invoke, needs_approval=needs_approval)
 
@@ -55,12 +76,16 @@ class PatchEditor:
     def __init__(self, session: Session) -> None:
         self._tools = Toolbox(session)
 
-    async def needs_approval(self, _: RunContextWrapper[Any], operation: ApplyPatchOperation, call_id: str) -> bool:
+    def hold(self, call_id: str, operation: ApplyPatchOperation) -> Proposal | None:
+        """The operation's proposal, if it needs approval."""
         try:
             call = _as_call(operation)
         except ValueError:
-            return False
-        return await Job().run(lambda: self._tools.hold(call_id, *call)) is not None
+            return None
+        return self._tools.hold(call_id, *call)
+
+    async def needs_approval(self, _: RunContextWrapper[Any], operation: ApplyPatchOperation, call_id: str) -> bool:
+        return await Job().run(lambda: self.hold(call_id, operation)) is not None
 
     async def _make(self, operation: ApplyPatchOperation) -> ApplyPatchResult:
         try:

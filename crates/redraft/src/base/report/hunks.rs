@@ -19,12 +19,13 @@ pub struct Hunk {
     pub added: Vec<String>,
     /// The first and last line to give as the `lines` option, to take back or land this hunk alone.
     pub lines: (usize, usize),
-    /// The steps that made it, in order. There are none for a change that is not made yet, or that several sessions share.
+    /// The steps that made it, in order; for lines that only moved, all that changed the file.
+    /// There are none for a change that is not made yet, or that several sessions share.
     pub steps: Vec<u64>,
 }
 
-/// For each old line the step that removed it, and for each new line the step that wrote it.
-pub(crate) type Makers = [Vec<Option<u64>>; 2];
+/// For each old line the step that removed it, for each new line the step that wrote it, and all of the file's steps.
+pub(crate) type Makers = [Vec<Option<u64>>; 3];
 type Trace = dyn Fn(&FileDiff) -> Option<Makers> + Send + Sync;
 
 /// Which steps have made a change.
@@ -66,7 +67,7 @@ impl FileDiff {
         let found = diff::hunks(&old, &new);
         let makers = match &self.made_by {
             MadeBy::Traced(trace) if !found.is_empty() => trace.0(self).unwrap_or_default(),
-            MadeBy::Step(step) => [old.len(), new.len()].map(|count| vec![Some(*step); count]),
+            MadeBy::Step(step) => [old.len(), new.len(), 0].map(|count| vec![Some(*step); count]),
             _ => Makers::default(),
         };
         let texts = |lines: &[&[u8]]| lines.iter().map(|line| String::from_utf8_lossy(line).into()).collect();
@@ -81,7 +82,11 @@ impl FileDiff {
                 lines: (come.start + 1, come.end.max(come.start + 1)),
                 removed: texts(&old[gone]),
                 added: texts(&new[come]),
-                steps: steps.into_iter().collect(),
+                steps: if steps.is_empty() {
+                    makers[2].iter().flatten().copied().collect()
+                } else {
+                    steps.into_iter().collect()
+                },
             }
         };
         // A deletion is named by the line after it, which would also name a deletion that follows that line.

@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use redraft_policy::Access;
 use redraft_store::{Reader, RepoPath, Update, now};
 use redraft_text::lineage::lines;
 use serde::{Deserialize, Serialize};
@@ -80,6 +81,8 @@ fn store(
 }
 
 fn report(call: &Call, index: usize, Stored { path, line, quote, text, time, done, .. }: Stored) -> Comment {
+    let may_be_read = |_: &String| PolicyGate::load(call).and_then(|gate| gate.check(&path, Access::Read)).is_ok();
+    let quote = quote.filter(may_be_read);
     Comment { id: index as u64 + 1, path: call.repo.name_of(&path), line, quote, text, time, done }
 }
 
