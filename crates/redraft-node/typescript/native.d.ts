@@ -29,10 +29,8 @@ export declare class Session {
   create(path: string, content: string | Uint8Array, options?: { mode?: number }): Promise<Outcome>
   /** Stores `content` byte for byte, a string as UTF-8. */
   write(path: string, content: string | Uint8Array, options?: WriteOptions): Promise<Outcome>
-  /** Replaces the one occurrence of `old`. The file keeps its encoding, line endings and mode. */
-  replace(path: string, old: string, text: string): Promise<Outcome>
-  /** Replaces every occurrence of `old`. There must be at least one. */
-  replaceAll(path: string, old: string, text: string): Promise<Outcome>
+  /** Replaces the one occurrence of `old`, or `all`. The file keeps its encoding, line endings and mode. */
+  replace(path: string, old: string, text: string, options?: { all?: boolean }): Promise<Outcome>
   /** Merges a lazy edit: changed lines with some context, and `// ... existing code ...` for the rest. */
   edit(path: string, code: string, options?: EditOptions): Promise<Outcome>
   /** Applies a unified diff or a V4A patch, to any number of files. */
@@ -41,10 +39,8 @@ export declare class Session {
   setMode(path: string, mode: number): Promise<Outcome>
   /** Makes a directory and its parents. One that exists is fine. */
   createDir(path: string): Promise<Outcome>
-  /** Deletes a file or a link. */
-  delete(path: string): Promise<Outcome>
-  /** Deletes a file, or a directory with all that is in it. */
-  deleteAll(path: string): Promise<Outcome>
+  /** Deletes a file or a link or, with `recursive`, a directory. */
+  delete(path: string, options?: { recursive?: boolean }): Promise<Outcome>
   /** Moves a file, link or directory. The target must not exist. */
   rename(source: string, target: string): Promise<Outcome>
   get workspace(): Workspace
@@ -128,16 +124,12 @@ export declare class Session {
   fetch(remote: string): Promise<Fetched>
   /** Starts the session at HEAD and makes it the current one. */
   start(): Promise<SessionInfo>
-  /** Like `start`, in a new work tree. `inOwnTree` edits there. */
-  startIsolated(place?: string | undefined | null): Promise<SessionInfo>
-  /** Like `startIsolated`, with a copy of this work tree's uncommitted files. */
-  startIsolatedWithChanges(place?: string | undefined | null): Promise<SessionInfo>
+  /** Like `start`, in a new work tree. `inOwnTree` edits there. `withChanges` copies uncommitted files to it. */
+  startIsolated(place?: string | undefined | null, options?: { withChanges?: boolean }): Promise<SessionInfo>
   /** Makes this open session the work tree's current one. */
   switch(): Promise<SessionInfo>
-  /** Closes the session without landing it. Its files stay as they are. */
-  discard(): Promise<SessionInfo>
-  /** Like `discard`, and saves and removes its isolated work tree. */
-  discardAndRemove(): Promise<SessionInfo>
+  /** Closes the session without landing it. Its files stay as they are, unless `remove` saves and removes its isolated work tree. */
+  discard(options?: { remove?: boolean }): Promise<SessionInfo>
   /** Saves what is on disk now as an outside step. */
   checkpoint(): Promise<Observed>
   /** Begins to watch the files, so that what a command changes becomes one step. */
@@ -179,10 +171,8 @@ export declare class Transaction {
   create(path: string, content: string | Uint8Array, options?: { mode?: number }): Promise<undefined>
   /** Stores `content` byte for byte, a string as UTF-8. */
   write(path: string, content: string | Uint8Array, options?: WriteOptions): Promise<undefined>
-  /** Replaces the one occurrence of `old`. The file keeps its encoding, line endings and mode. */
-  replace(path: string, old: string, text: string): Promise<undefined>
-  /** Replaces every occurrence of `old`. There must be at least one. */
-  replaceAll(path: string, old: string, text: string): Promise<undefined>
+  /** Replaces the one occurrence of `old`, or `all`. The file keeps its encoding, line endings and mode. */
+  replace(path: string, old: string, text: string, options?: { all?: boolean }): Promise<undefined>
   /** Merges a lazy edit: changed lines with some context, and `// ... existing code ...` for the rest. */
   edit(path: string, code: string, options?: EditOptions): Promise<undefined>
   /** Applies a unified diff or a V4A patch, to any number of files. */
@@ -191,10 +181,8 @@ export declare class Transaction {
   setMode(path: string, mode: number): Promise<undefined>
   /** Makes a directory and its parents. One that exists is fine. */
   createDir(path: string): Promise<undefined>
-  /** Deletes a file or a link. */
-  delete(path: string): Promise<undefined>
-  /** Deletes a file, or a directory with all that is in it. */
-  deleteAll(path: string): Promise<undefined>
+  /** Deletes a file or a link or, with `recursive`, a directory. */
+  delete(path: string, options?: { recursive?: boolean }): Promise<undefined>
   /** Moves a file, link or directory. The target must not exist. */
   rename(source: string, target: string): Promise<undefined>
   /** A file as the edits so far leave it. If it then changes, a `write` or `delete` is `stale`. */
@@ -234,8 +222,8 @@ export declare class Workspace {
 /** r" What to tell a model of its call, and what became of it. */
 export interface Answer {
   text: string
-  error?: import('./glue.js').RedraftError
-  outcome?: Outcome
+  error: import('./glue.js').RedraftError | null | null
+  outcome: Outcome | null
 }
 
 /** r" A call that needs approval. Nothing has been written yet. */
@@ -253,9 +241,9 @@ export interface BlameLine {
   line: number
   text: string
   origin: 'base' | 'own' | 'outside'
-  step?: number
-  tool?: string
-  turn?: string
+  step: number | null
+  tool: string | null
+  turn: string | null
 }
 
 /** r" One changed path. */
@@ -263,8 +251,8 @@ export interface Change {
   path: string
   kind: 'created' | 'modified' | 'deleted'
   directory: boolean
-  version?: string
-  private?: string
+  version: string | null
+  private: string | null
 }
 
 /** r" What a gc did. */
@@ -280,7 +268,7 @@ export interface Comment {
   id: number
   path: string
   line: number
-  quote?: string
+  quote: string | null
   text: string
   time: number
   done: boolean
@@ -291,7 +279,7 @@ export interface Contents {
   path: string
   version: string
   bytes: Buffer
-  text?: string
+  text: string | null
 }
 
 /** r" A tool, as a model is told of it, and in the shape that each service takes. */
@@ -347,10 +335,10 @@ export interface FileDiff {
   withheld: boolean
   entangled: boolean
   change: Change
-  before?: Buffer
-  after?: Buffer
-  oldMode?: number
-  newMode?: number
+  before: Buffer | null
+  after: Buffer | null
+  oldMode: number | null
+  newMode: number | null
   hunkList: Array<Hunk>
 }
 
@@ -359,7 +347,7 @@ export interface Finding {
   part: string
   message: string
   hint: string
-  command?: string
+  command: string | null
 }
 
 /** r" A path, and the rule of the policy that objects to its change. */
@@ -393,7 +381,7 @@ export interface Landed {
   session: string
   state: string
   branch: string
-  commit?: string
+  commit: string | null
   commits: Array<string>
   changedByHooks: Array<string>
   output: string
@@ -401,7 +389,7 @@ export interface Landed {
   outsideLeftOut: Array<string>
   discarded: Array<string>
   warnings: Array<string>
-  patch?: string
+  patch: string | null
   unsure: Array<string>
   overwritten: Array<string>
   otherSessions: Array<string>
@@ -438,7 +426,7 @@ export interface MergeRequest {
   original: string
   edit: string
   instructions: string
-  model?: string
+  model: string | null
 }
 
 /** r" What a checkpoint or an observation left on record. */
@@ -451,9 +439,9 @@ export interface Observed {
 /** r" What an edit, undo, redo, rollback or revert did. */
 export interface Outcome {
   session: string
-  step?: number
-  commit?: string
-  subject?: string
+  step: number | null
+  commit: string | null
+  subject: string | null
   warnings: Array<string>
   changes: Array<Change>
   merges: Array<Merge>
@@ -473,7 +461,7 @@ export interface Part {
 export interface Proposal {
   token: string
   needsApproval: boolean
-  reason?: string
+  reason: string | null
   flags: Array<Flag>
   diff: Diff
 }
@@ -482,7 +470,7 @@ export interface Proposal {
 export interface Published {
   session: string
   remoteName: string
-  commit?: string
+  commit: string | null
   stepCount: number
   privateLeftOut: Array<string>
   warnings: Array<string>
@@ -492,17 +480,17 @@ export interface Published {
 export interface Refusal {
   time: number
   code: string
-  rule?: string
+  rule: string | null
   message: string
-  tool?: string
-  turn?: string
+  tool: string | null
+  turn: string | null
 }
 
 /** r" What a tool call gave. A model is to read its `text`. */
 export interface Reply {
   output: any
   text: string
-  outcome?: Outcome
+  outcome: Outcome | null
 }
 
 /** For `rollback` and `revert`. */
@@ -536,11 +524,11 @@ export interface SessionInfo {
   state: 'open' | 'squashed' | 'dropped' | 'fetched'
   current: boolean
   stepCount: number
-  base?: string
-  branch?: string
+  base: string | null
+  branch: string | null
   started: number
-  landed?: string
-  workTree?: string
+  landed: string | null
+  workTree: string | null
 }
 
 /** r" One step, and what it changed. */
@@ -576,7 +564,7 @@ export interface Status {
   overwritten: Array<string>
   otherSessions: Array<string>
   sessionNames: Array<string>
-  info?: SessionInfo
+  info: SessionInfo | null
   changes: Array<Change>
   unsureSteps: Array<Mention>
   overwrittenSteps: Array<Mention>
@@ -590,11 +578,11 @@ export interface Step {
   kind: string
   time: number
   subject: string
-  tool?: string
-  actor?: string
-  turn?: string
-  instructions?: string
-  command?: string
+  tool: string | null
+  actor: string | null
+  turn: string | null
+  instructions: string | null
+  command: string | null
   approved: boolean
   observed: boolean
   unsure: boolean
@@ -606,7 +594,7 @@ export interface Step {
 /** r" The steps that one prompt led to. */
 export interface Turn {
   turn: string
-  prompt?: string
+  prompt: string | null
   steps: Array<number>
   time: number
 }
@@ -632,12 +620,12 @@ export interface Why {
   path: string
   line: number
   origin: string
-  commit?: string
-  session?: string
-  step?: number
-  actor?: string
-  turn?: string
-  prompt?: string
+  commit: string | null
+  session: string | null
+  step: number | null
+  actor: string | null
+  turn: string | null
+  prompt: string | null
 }
 
 /** For `create` and `write`. */

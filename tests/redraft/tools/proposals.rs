@@ -33,7 +33,7 @@ fn a_proposal_changes_nothing_and_is_applied_once_by_another_workspace() {
     let made: Vec<_> = std::thread::scope(|scope| {
         [(); 4].map(|()| scope.spawn(apply)).into_iter().flat_map(|it| it.join().unwrap()).collect()
     });
-    assert_eq!(made, [proposal.diff.clone()]);
+    assert_eq!(made, std::slice::from_ref(&proposal.diff));
     assert_eq!(repo.session().log().unwrap()[0].turn.as_deref(), Some("t"));
     repo.session().undo(Undo::new()).unwrap();
     assert_eq!(code(tools(&repo).apply(&proposal.token)), Code::NotFound);

@@ -3,9 +3,10 @@
 import base64
 import mimetypes
 import re
+import tempfile
 from datetime import datetime, timezone
 
-from deepagents.backends import StateBackend, protocol
+from deepagents.backends import FilesystemBackend, protocol
 from deepagents.backends.utils import slice_read_response
 from langgraph.config import get_config
 from langgraph.types import interrupt
@@ -26,7 +27,7 @@ def _real(path: str | None) -> str:
 
 
 def _is_scratch(path: str | None) -> bool:
-    """Whether deepagents itself keeps something there, which belongs in the graph's state and not in the project."""
+    """Whether deepagents itself keeps something there, which does not belong in the project."""
     return _real(path).split("/")[1] in {"large_tool_results", "conversation_history"}
 
 
@@ -50,6 +51,8 @@ class Backend(protocol.BackendProtocol):
         self._session, self._asks = session, ask
         self._tools, self._directories = Toolbox(session), Toolbox(session, "kedi")
         self._editor = Toolbox(session, "anthropic")
+        self._scratch_folder = tempfile.TemporaryDirectory(prefix="redraft-")
+        self._scratch = FilesystemBackend(self._scratch_folder.name, virtual_mode=True)
 
     def _make(self, tools: Toolbox, tool: str, **arguments: object) -> Outcome | None:
         # A task keeps its namespace when it is resumed.
@@ -66,7 +69,7 @@ class Backend(protocol.BackendProtocol):
 
     def ls(self, path: str) -> protocol.LsResult:
         if _is_scratch(path):
-            return StateBackend().ls(path)
+            return self._scratch.ls(path)
         try:
             return protocol.LsResult(entries=[_info(it) for it in self._session.list(_real(path)) if not it.is_secret])
         except Error as error:
@@ -74,7 +77,7 @@ class Backend(protocol.BackendProtocol):
 
     def read(self, file_path: str, offset: int = 0, limit: int = 2000) -> protocol.ReadResult:
         if _is_scratch(file_path):
-            return StateBackend().read(file_path, offset, limit)
+            return self._scratch.read(file_path, offset, limit)
         path, sort = _real(file_path), mimetypes.guess_type(file_path)[0] or ""
         try:
             # This notes what the model has seen, so that a later rewrite cannot drop what a person saves meanwhile.
@@ -93,7 +96,7 @@ class Backend(protocol.BackendProtocol):
         self, pattern: str, path: str | None = None, glob: str | None = None, *, max_count: int | None = None
     ) -> protocol.GrepResult:
         if _is_scratch(path):
-            return StateBackend().grep(pattern, path, glob, max_count=max_count)
+            return self._scratch.grep(pattern, path, glob, max_count=max_count)
         literal = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", pattern)
         limit, glob = None if max_count is None else max_count + 1, "." + glob if glob and glob[0] == "/" else glob
         try:
@@ -112,7 +115,7 @@ class Backend(protocol.BackendProtocol):
 
     def write(self, file_path: str, content: str) -> protocol.WriteResult:
         if _is_scratch(file_path):
-            return StateBackend().write(file_path, content)
+            return self._scratch.write(file_path, content)
         try:
             # One tool for new and old files, or an approval could pass from the one call to the other.
             given = {"command": "create", "path": _real(file_path), "file_text": content}
@@ -123,7 +126,7 @@ class Backend(protocol.BackendProtocol):
 
     def edit(self, file_path: str, old_string: str, new_string: str, replace_all: bool = False) -> protocol.EditResult:
         if _is_scratch(file_path):
-            return StateBackend().edit(file_path, old_string, new_string, replace_all)
+            return self._scratch.edit(file_path, old_string, new_string, replace_all)
         texts = {"old_str": old_string, "new_str": new_string, "replace_all": replace_all}
         try:
             outcome = self._make(self._tools, "str_replace", file_path=_real(file_path), **texts)
@@ -148,7 +151,7 @@ class Backend(protocol.BackendProtocol):
     def upload_files(self, files: list[tuple[str, bytes]]) -> list[protocol.FileUploadResponse]:
         def upload(path: str, content: bytes) -> protocol.FileUploadResponse:
             if _is_scratch(path):
-                return StateBackend().upload_files([(path, content)])[0]
+                return self._scratch.upload_files([(path, content)])[0]
             try:
                 self._session.write(_real(path), content)
             except Error as error:
@@ -160,7 +163,7 @@ class Backend(protocol.BackendProtocol):
     def download_files(self, paths: list[str]) -> list[protocol.FileDownloadResponse]:
         def download(path: str) -> protocol.FileDownloadResponse:
             if _is_scratch(path):
-                return StateBackend().download_files([path])[0]
+                return self._scratch.download_files([path])[0]
             try:
                 return protocol.FileDownloadResponse(path, self._session.read(_real(path)).bytes)
             except Error as error:

@@ -112,6 +112,9 @@ impl Attempts<'_> {
     }
 }
 
+/// How a merge was made, and its warnings.
+type Report = (Merge, Vec<String>);
+
 impl LazyEdit {
     pub(crate) fn merge(&self, draft: &mut Draft, path: &Path) -> Result<Merged> {
         let (key, original) = draft.file_to_edit(path)?;
@@ -123,12 +126,7 @@ impl LazyEdit {
         Ok(Merged { path: path.into(), original, content, merge, instructions, warnings })
     }
 
-    fn merge_anew(
-        &self,
-        draft: &mut Draft,
-        key: &RepoPath,
-        original: &[u8],
-    ) -> Result<(Vec<u8>, (Merge, Vec<String>))> {
+    fn merge_anew(&self, draft: &mut Draft, key: &RepoPath, original: &[u8]) -> Result<(Vec<u8>, Report)> {
         let shown = draft.show(key);
         let document = Document::decode(original).map_err(|error| Error::text(&shown, error))?;
         let size = Violation::limit(FILE_BYTES, draft.gate.limits().file_bytes, self.code.len() as u64);
