@@ -6,17 +6,9 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from review_page import APP
+from review_page import APP, added, click
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!--<script>'
-
-
-def click(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
-
-
-def added(page):
-    return page.locator(".text.added")
 
 
 def test_a_reviewer_reverts_a_hunk_comments_and_squashes(project, server, page):
@@ -81,22 +73,18 @@ def test_what_changed_unseen_is_neither_reverted_nor_landed(project, server, pag
 
     click(page, "Squash…")
     expect(page.locator("dialog")).to_contain_text("1 file will land")
-    project.set(9, "'late'")
+    project.save("'first'", "'mended'")
     click(page, "Squash")
     expect(page.locator("dialog")).to_contain_text("no longer those that were shown")
     assert project.git("log", "--format=%s") == "Start\n"
-
-
-def test_a_conflict_is_explained_and_can_be_forced(project, server, page):
-    project.set(5, "'agent'")
-    project.save("'agent'", "'person'")
-    page.goto(f"{server.url}&steps=1")
-    click(page, "Revert step")
-    expect(page.locator("dialog")).to_contain_text("work is in the way in app.py")
-    assert "'person'" in project.read()
-    click(page, "Save what is there and restore anyway")
-    expect(page.locator("#toast")).to_contain_text("Reverted step 1")
-    assert project.read() == APP
+    click(page, "Cancel")
+    project.save("'mended'", "'first'")
+    click(page, "Squash…")
+    expect(added(page.locator("dialog"))).to_have_text(["value_5 = 'first'"])
+    project.set(9, "'late'")
+    click(page, "Squash")
+    expect(added(page)).to_have_text(["value_9 = 'late'"])
+    assert project.git("show", "main:app.py") == APP.replace("= 5\n", "= 'first'\n")
 
 
 def test_rollback_redo_and_reverting_a_file_reach_the_disk(project, server, page):
@@ -104,7 +92,7 @@ def test_rollback_redo_and_reverting_a_file_reach_the_disk(project, server, page
     project.redraft("create", "new.txt", stdin="new\n")
     page.goto(f"{server.url}&steps=1")
     click(page, "Roll back to here…")
-    expect(page.locator("dialog li")).to_have_text(["new.txt"])
+    expect(page.locator("dialog .name")).to_have_text(["new.txt"])
     click(page, "Roll back")
     expect(page.locator("#step-3")).to_contain_text("rollback")
     assert project.git("status", "--porcelain") == " M app.py\n"
@@ -274,6 +262,12 @@ def test_an_export_stands_alone_and_holds_nothing_private(project, page):
     expect(added(page)).to_have_text(["value_5 = 'one'", "value_9 = 'two'", "made"])
     for action in ["Revert", "Squash", "Redo", "Comment on", "Roll back"]:
         expect(page.get_by_role("button", name=action)).to_have_count(0)
+    expect(page.locator("input.pick")).to_have_count(0)
+    page.keyboard.press("?")
+    keys = page.locator("dialog").inner_text()
+    assert "Next, previous hunk" in keys
+    assert [word for word in ["Revert", "Squash", "Redo", "Comment", "Tick", "range"] if word in keys] == []
+    click(page, "Close")
     page.locator(".line", has_text="'two'").get_by_role("link").click()
     expect(added(page)).to_have_text(["value_9 = 'two'"])
     assert len(requests) == 1
@@ -310,21 +304,15 @@ def test_requests_need_the_token_the_host_and_the_origin(project, server, page):
     expect(page.get_by_role("alert")).to_contain_text("The token is missing or wrong")
 
 
-def test_a_move_is_shown_as_one(project, server, page):
-    project.redraft("move", "app.py", "main.py")
-    page.goto(server.url)
-    expect(page.locator(".card .badge")).to_have_text(["moved to main.py", "moved from app.py"])
-    expect(added(page)).to_have_count(0)
-    page.get_by_label("Show or hide the file").last.click()
-    expect(added(page)).to_have_count(len(APP.splitlines()))
-
-
 def test_the_squash_dialog_offers_its_own_approval(project, server, page):
     project.commit({"redraft.toml": "paths.ask = ['app.py']\n"})
     project.redraft("run", "--", "sh", "-c", "echo new > app.py")
     page.goto(server.url)
     click(page, "Squash…")
-    expect(page.locator("dialog .problem")).to_contain_text("approval")
-    expect(page.locator("dialog")).not_to_contain_text("--approve")
+    expect(page.locator("dialog")).to_contain_text("These need your approval: app.py")
+    expect(page.locator("dialog .primary")).to_be_disabled()
     page.get_by_label("Approve the sensitive changes").check()
-    expect(page.locator("dialog")).to_contain_text("1 file will land")
+    click(page, "Squash")
+    expect(page.locator("#header .badge")).to_have_text("squashed")
+    assert project.git("show", "main:app.py") == "new\n"
+    assert project.redraft("status")["refusal_count"] == 0

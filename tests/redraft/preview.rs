@@ -158,6 +158,25 @@ fn has_browser() -> bool {
 }
 
 #[test]
+fn a_pdf_names_what_did_not_load_and_waits_for_no_dialog() {
+    if !has_browser() {
+        return;
+    }
+    let neighbour = TcpListener::bind("127.0.0.1:0").unwrap();
+    let far = format!("http://{}/far.js", neighbour.local_addr().unwrap());
+    let page = format!(
+        "<!doctype html><link rel=stylesheet href=gone.css><script src='{far}'></script><img src=broken.png>\
+         <p style='background: url(/back.png)'>text<script>alert(1); confirm(2); prompt(3)</script>"
+    );
+    let repo = Repo::with(&[("a/b.html", &page), ("a/broken.png", "no image"), ("a_b.html", "<p>other")]);
+    let text = export(&repo, "a/b.html", &[("REDRAFT_PDF_TIMEOUT", "40")]).1.to_string();
+    assert!(text.contains(&format!("did not load: a/broken.png, a/gone.css, back.png, {far}.")), "{text}");
+    let text = export(&repo, "a_b.html", &[]).1.to_string();
+    assert!(text.contains("downloads/a_b.html.pdf") && !text.contains("Warning"), "{text}");
+    assert!(repo.path("downloads/a/b.html.pdf").exists());
+}
+
+#[test]
 fn a_pdf_has_the_pages_assets_and_nothing_else() {
     if !has_browser() {
         return;

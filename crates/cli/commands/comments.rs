@@ -62,8 +62,12 @@ impl Comments {
 
 fn describe(page: &mut Page, comment: &Comment) {
     page.text(NUMBER, format_args!("{} ", comment.id));
-    page.text(STRONG, format_args!("{}:{}", printable(comment.path.as_bytes()), comment.line));
+    page.text(STRONG, format_args!("{}:{}", printable(comment.path.as_bytes()), comment.lines_in_words()));
     page.line(FAINT, if comment.done { " (done)" } else { "" });
-    comment.quote.iter().for_each(|quote| _ = page.line(FAINT, format_args!("  > {quote}")));
+    comment
+        .quote
+        .iter()
+        .flat_map(|it| it.split('\n'))
+        .for_each(|line| _ = page.line(FAINT, format_args!("  > {line}")));
     comment.text.lines().for_each(|line| _ = page.line(PLAIN, format_args!("  {line}")));
 }

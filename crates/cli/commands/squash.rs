@@ -83,7 +83,7 @@ impl Squash {
         let options = self.check.into_iter().fold(options, redraft::Squash::check);
         let is_shown = !context.output.is_json();
         if is_shown {
-            session = unstable::with_output(&session, |bytes| _ = io::stderr().write_all(bytes));
+            session = session.with_output(|bytes| _ = io::stderr().write_all(bytes));
         }
         let landed = session.squash(self.into.into_iter().fold(options, redraft::Squash::branch));
         let landed = landed.map_err(|error| if is_shown { without_output(error) } else { error })?;

@@ -5,4 +5,9 @@ pub trait Pages: Send + Sync {
 
     /// The page, printed as a PDF.
     fn pdf(&self, path: &str) -> redraft::Result<Vec<u8>>;
+
+    /// Likewise, with what the page asked for and did not get. The tools call this one, and report those.
+    fn pdf_and_missing(&self, path: &str) -> redraft::Result<(Vec<u8>, Vec<String>)> {
+        Ok((self.pdf(path)?, Vec::new()))
+    }
 }

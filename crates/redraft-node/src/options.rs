@@ -191,3 +191,23 @@ impl EditOptions {
         Ok(self.reading.into_iter().fold(self.model.into_iter().fold(edit, LazyEdit::model), LazyEdit::reading))
     }
 }
+
+#[napi(object, object_from_js = false, object_to_js = false)]
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct CommentOptions {
+    #[napi(ts_type = "number")]
+    pub last_line: Option<usize>,
+    /// Counts the lines in this step's diff.
+    #[napi(ts_type = "number")]
+    pub step: Option<u64>,
+    /// Counts them on the old side of that diff, or of the net change.
+    pub removed: Option<bool>,
+}
+
+impl CommentOptions {
+    pub fn build(self, line: usize) -> redraft::Place {
+        let place = redraft::Place::lines(line..=self.last_line.unwrap_or(line)).removed(self.removed == Some(true));
+        self.step.into_iter().fold(place, redraft::Place::in_step)
+    }
+}

@@ -95,12 +95,14 @@ record! {
 record! {
     /// A reviewer's note on a line.
     Comment(it: report::Comment)
-    id: i64, path: String, line: i64, quote: Option<String>, text: String, time: i64, done: bool,
+    id: i64, path: String, line: i64, last_line: Option<i64>, step: Option<i64>, removed: bool,
+    quote: Option<String>, text: String, time: i64, done: bool,
 }
 record! {
     /// A request that the policy or the verifier refused.
     Refusal(it: report::Refusal)
-    time: i64, code: String, rule: Option<String>, message: String, tool: Option<String>, turn: Option<String>,
+    time: i64, after_step: Option<i64>,
+    code: String, rule: Option<String>, message: String, tool: Option<String>, turn: Option<String>,
 }
 record! {
     /// What is at a path.

@@ -346,9 +346,44 @@ impl Session {
         path: String,
         #[napi(ts_arg_type = "number")] line: Unknown<'static>,
         text: String,
+        #[napi(ts_arg_type = "CommentOptions")] options: Option<Unknown<'static>>,
     ) -> Result<PromiseRaw<'e, Comment>> {
-        let line = parse(env, line)?;
-        self.run(env, move |it| Ok((&it.add_comment(path, line, &text)?).into()))
+        let place = optional::<crate::options::CommentOptions>(env, options)?.build(parse(env, line)?);
+        self.run(env, move |it| Ok((&it.add_comment(path, place, &text)?).into()))
+    }
+
+    /// Marks a comment as not done.
+    #[napi]
+    pub fn reopen_comment<'e>(
+        &self,
+        env: &'e Env,
+        #[napi(ts_arg_type = "number")] id: Unknown<'static>,
+    ) -> Result<PromiseRaw<'e, Comment>> {
+        let id = parse(env, id)?;
+        self.run(env, move |it| Ok((&it.reopen_comment(id)?).into()))
+    }
+
+    /// Gives a comment another text.
+    #[napi]
+    pub fn edit_comment<'e>(
+        &self,
+        env: &'e Env,
+        #[napi(ts_arg_type = "number")] id: Unknown<'static>,
+        text: String,
+    ) -> Result<PromiseRaw<'e, Comment>> {
+        let id = parse(env, id)?;
+        self.run(env, move |it| Ok((&it.edit_comment(id, &text)?).into()))
+    }
+
+    /// Deletes a comment. The others keep their numbers.
+    #[napi]
+    pub fn delete_comment<'e>(
+        &self,
+        env: &'e Env,
+        #[napi(ts_arg_type = "number")] id: Unknown<'static>,
+    ) -> Result<PromiseRaw<'e, ()>> {
+        let id = parse(env, id)?;
+        self.run(env, move |it| it.delete_comment(id))
     }
 
     /// Marks a comment as done.

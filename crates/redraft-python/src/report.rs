@@ -21,8 +21,8 @@ record!(Collected(py, it: report::Collected) json plain [expired, objects_packed
 record!(Turn(py, it: report::Turn) json plain [turn, prompt, steps, time]);
 record!(BlameLine(py, it: report::BlameLine) json plain [line, text, origin, step, tool, turn]);
 record!(Why(py, it: report::Why) json plain [path, line, origin, commit, session, step, actor, turn, prompt]);
-record!(Comment(py, it: report::Comment) json plain [id, path, line, quote, text, time, done]);
-record!(Refusal(py, it: report::Refusal) json plain [time, code, rule, message, tool, turn]);
+record!(Comment(py, it: report::Comment) json plain [id, path, line, last_line, step, removed, quote, text, time, done]);
+record!(Refusal(py, it: report::Refusal) json plain [time, after_step, code, rule, message, tool, turn]);
 record!(Entry(py, it: report::Entry) json plain [path, name, is_file, is_dir, is_secret, size, modified]);
 record!(Match(py, it: report::Match) json plain [path, line, text]);
 record!(Hunk(py, it: report::Hunk) json plain [old_start, new_start, removed, added, steps] with [lines: it.lines]);

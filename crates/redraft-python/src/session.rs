@@ -199,8 +199,33 @@ methods_with_edits! {
             unblocked(py, || self.inner.comments()).map(each)
         }
 
-        fn add_comment(&self, py: Python<'_>, path: PathBuf, line: usize, text: &str) -> PyResult<Comment> {
-            unblocked(py, || self.inner.add_comment(path, line, text)).map(Comment::from)
+        #[pyo3(signature = (path, line, text, *, last_line = None, step = None, removed = false))]
+        #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+        fn add_comment(
+            &self,
+            py: Python<'_>,
+            path: PathBuf,
+            line: usize,
+            text: &str,
+            last_line: Option<usize>,
+            step: Option<u64>,
+            removed: bool,
+        ) -> PyResult<Comment> {
+            let place = redraft::Place::lines(line..=last_line.unwrap_or(line)).removed(removed);
+            let place = step.into_iter().fold(place, redraft::Place::in_step);
+            unblocked(py, || self.inner.add_comment(path, place, text)).map(Comment::from)
+        }
+
+        fn reopen_comment(&self, py: Python<'_>, id: u64) -> PyResult<Comment> {
+            unblocked(py, || self.inner.reopen_comment(id)).map(Comment::from)
+        }
+
+        fn edit_comment(&self, py: Python<'_>, id: u64, text: &str) -> PyResult<Comment> {
+            unblocked(py, || self.inner.edit_comment(id, text)).map(Comment::from)
+        }
+
+        fn delete_comment(&self, py: Python<'_>, id: u64) -> PyResult<()> {
+            unblocked(py, || self.inner.delete_comment(id))
         }
 
         fn resolve_comment(&self, py: Python<'_>, id: u64) -> PyResult<Comment> {

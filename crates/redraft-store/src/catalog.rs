@@ -93,6 +93,7 @@ pub const STATE_FILES: &[StateFile] = {
         file("refusals/", Note, SessionId),
         file("seen/", Note, SessionName),
         file("proposals/", Note, Proposal),
+        file("reviewed/", Note, SessionId),
         file("told/", Note, SessionId),
         file("made/", Note, Kept),
         file("running/", Note, Process),

@@ -64,6 +64,10 @@ impl Pages for WebPages {
     }
 
     fn pdf(&self, path: &str) -> Result<Vec<u8>> {
+        self.pdf_and_missing(path).map(|printed| printed.0)
+    }
+
+    fn pdf_and_missing(&self, path: &str) -> Result<(Vec<u8>, Vec<String>)> {
         crate::pdf::print(&self.workspace, path)
     }
 }

@@ -13,7 +13,7 @@ use redraft::{Code, Error, Result, Workspace};
 
 use crate::{
     loopback::{Hosts, Server},
-    preview::{self, files},
+    preview::{self, files, missing::Missing},
     setting,
 };
 
@@ -48,14 +48,15 @@ const FLAGS: [&str; 12] = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 ];
 
-/// The page at `path`, which starts from the root, as a PDF.
+/// The page at `path`, which starts from the root, as a PDF; and what it asked for that did not load.
 ///
 /// A private preview serves it, and is also the browser's proxy for every address. So the page can load what a
 /// preview would serve, and nothing else.
-pub fn print(workspace: &Workspace, path: &str) -> Result<Vec<u8>> {
+pub fn print(workspace: &Workspace, path: &str) -> Result<(Vec<u8>, Vec<String>)> {
     files::read(workspace, path)?;
     let (program, timeout) = (program()?, timeout()?);
-    let server = Server::start(0, Hosts::Own, files::router(workspace))?;
+    let missing = Missing::default();
+    let server = Server::start(0, Hosts::Own, missing.router(workspace))?;
     let failed = |cause: String| {
         let hint = format!("Check that {} runs, or set {PROGRAM_VARIABLE} to another Chromium.", program.display());
         Error::new(Code::Io, format!("Chromium made no PDF, and nothing was changed: {cause}"), hint)
@@ -81,7 +82,8 @@ pub fn print(workspace: &Workspace, path: &str) -> Result<Vec<u8>> {
             format!("Look for a script that never ends, or raise {TIMEOUT_VARIABLE}."),
         ));
     };
-    fs::read(&pdf).ok().filter(|bytes| status.success() && bytes.starts_with(b"%PDF-")).ok_or_else(|| {
+    let printed = fs::read(&pdf).ok().filter(|bytes| status.success() && bytes.starts_with(b"%PDF-"));
+    printed.map(|pdf| (pdf, missing.names())).ok_or_else(|| {
         let log = fs::read(&log).unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
         let cause = log.lines().find(|line| line.contains("FATAL")).or(log.lines().last());

@@ -56,6 +56,7 @@ pub use ops::{
     land::Squash,
     lazy::{LazyEdit, Merger},
     part::Part,
+    review::Place,
     search::Search,
     undo::{Restore, Undo},
 };

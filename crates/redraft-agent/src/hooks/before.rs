@@ -108,12 +108,14 @@ impl Hook<'_> {
 
     /// The question that `check` raises, if it does and the harness can ask.
     fn question(&self, session: &Session, check: impl Fn(&Session) -> Result<()>) -> Result<Option<String>> {
-        match check(session) {
+        // A question is no refusal, so the first check leaves no note.
+        match check(&session.with_dry_run()) {
             // Approval must not hide a rule that it does not lift.
             Err(error) if error.code() == Code::ApprovalRequired && self.harness.can_ask() => {
                 check(&session.with_approval()).map(|()| Some(error.message().into()))
             }
-            other => other.map(|()| None),
+            Err(_) => check(session).map(|()| None),
+            Ok(()) => Ok(None),
         }
     }
 

@@ -66,7 +66,7 @@ impl Server {
         self.idle.note_call();
         let mut arguments = call.arguments.clone();
         let scope = self.catalogue.take_scope(&call.tool, &mut arguments)?;
-        let session = unstable::with_cancel(&(self.open_session)(scope.session.as_deref())?, call.is_cancelled.clone());
+        let session = (self.open_session)(scope.session.as_deref())?.with_cancel(call.is_cancelled.clone());
         let session = match call.harness.filter(|_| session.name().is_none()) {
             Some(harness) => conversations::joined(&session, harness)?,
             None => session,

@@ -17,11 +17,10 @@ impl Arguments for ListComments {
     const EFFECT: Effect = Effect::Reads;
 
     fn plan(self, context: &mut Context<'_>) -> Result<Wording> {
-        let describe = |Comment { id, path, line, quote, text, .. }| {
-            format!(
-                "Comment {id} on {path}, line {line}:\n{}{text}\n",
-                quote.map(|quote| format!("> {quote}\n")).unwrap_or_default()
-            )
+        let describe = |comment: Comment| {
+            let (lines, Comment { id, path, quote, text, .. }) = (comment.lines_in_words(), comment);
+            let quote: String = quote.iter().flat_map(|it| it.split('\n')).map(|line| format!("> {line}\n")).collect();
+            format!("Comment {id} on {path}, line {lines}:\n{quote}{text}\n")
         };
         let open: Vec<_> =
             context.alone()?.comments()?.into_iter().filter(|comment| !comment.done).map(describe).collect();

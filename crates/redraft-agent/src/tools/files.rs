@@ -65,6 +65,17 @@ pub(super) fn html_stem(name: &str) -> Option<&str> {
     ["html", "htm"].contains(&extension.to_ascii_lowercase().as_str()).then_some(stem)
 }
 
+/// How many pages below `dir` have the name `flat` once their slashes are underscores.
+fn count_pages(dir: &Path, flat: &str) -> usize {
+    let here = std::fs::read_dir(dir).into_iter().flatten().flatten();
+    let count = |entry: std::fs::DirEntry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let below = flat.strip_prefix(&format!("{name}_")).map_or(0, |rest| count_pages(&entry.path(), rest));
+        below + usize::from(html_stem(&name) == Some(flat))
+    };
+    here.map(count).sum()
+}
+
 impl Arguments for ExportToPdf {
     const NAME: &str = "export_to_pdf";
     const EFFECT: Effect = Effect::Sets;
@@ -84,8 +95,18 @@ impl Arguments for ExportToPdf {
             let hint = "Tell the user: the program that offers these tools has to give them a printer.";
             Error::new(Code::InvalidInput, "these tools have no browser to print a PDF with", hint)
         })?;
-        let (set, target) = (context.set, format!("downloads/{}.pdf", stem.replace('/', "_")));
-        unstable::generate(&mut context.transaction, Path::new(&target), || pages.pdf(&name))?;
+        let (set, flat) = (context.set, stem.replace('/', "_"));
+        let is_shared = count_pages(context.session.workspace().root(), &flat) > 1;
+        let target = format!("downloads/{}.pdf", if is_shared { &name } else { &flat });
+        unstable::generate(&mut context.transaction, Path::new(&target), || {
+            let (pdf, missing) = pages.pdf_and_missing(&name)?;
+            let names: Vec<_> = missing.iter().map(|it| unstable::printable(it.as_bytes())).collect();
+            let warning = format!(
+                "the PDF lacks what did not load: {}. A page has no network, and gets only what a preview would serve",
+                names.join(", ")
+            );
+            Ok((pdf, (!names.is_empty()).then_some(warning).into_iter().collect()))
+        })?;
         Ok(Box::new(move |outcome| {
             let message = format!("Exported {name} to {target} {}", summary::ending(outcome));
             kortix::wrap(set, json!({"message": message, "output_file": target, "format": "pdf"}))

@@ -237,8 +237,29 @@ class Session(_Edits[Outcome]):
     def comments(self) -> builtins.list[Comment]:
         """The reviewers' comments, oldest first, done or not."""
 
-    def add_comment(self, path: _Path, line: int, text: str) -> Comment:
-        """Leaves a comment for the agent on a line, counted from 1."""
+    def add_comment(
+        self,
+        path: _Path,
+        line: int,
+        text: str,
+        *,
+        last_line: int | None = None,
+        step: int | None = None,
+        removed: bool = False,
+    ) -> Comment:
+        """Leaves a comment for the agent on a line, counted from 1, or on those up to `last_line`.
+
+        With `step` they are counted in that step's diff, and with `removed` on the old side of it or of the net change.
+        """
+
+    def reopen_comment(self, id: int) -> Comment:
+        """Marks a comment as not done."""
+
+    def edit_comment(self, id: int, text: str) -> Comment:
+        """Gives a comment another text."""
+
+    def delete_comment(self, id: int) -> None:
+        """Deletes a comment. The others keep their numbers."""
 
     def resolve_comment(self, id: int) -> Comment:
         """Marks a comment as done."""
@@ -1002,6 +1023,12 @@ class Comment(_Json):
         """Where the line is now or, if it has been changed, where it was."""
 
     @property
+    def last_line(self) -> int | None: ...
+    @property
+    def step(self) -> int | None: ...
+    @property
+    def removed(self) -> bool: ...
+    @property
     def quote(self) -> str | None: ...
     @property
     def text(self) -> str: ...
@@ -1014,6 +1041,8 @@ class Comment(_Json):
 class Refusal(_Json):
     """A request that the policy or the verifier refused."""
 
+    @property
+    def after_step(self) -> int | None: ...
     @property
     def time(self) -> int: ...
     @property

@@ -106,6 +106,15 @@ impl Filters<'_> {
         Ok(name.filter(|name| !name.replace('-', "").eq_ignore_ascii_case("utf8")))
     }
 
+    /// Whether the file at `path` has the attribute `linguist-generated`.
+    pub fn is_generated(&mut self, path: &RepoPath) -> Result<bool> {
+        let mut found = gix::attrs::search::Outcome::default();
+        found.initialize_with_selection(&Default::default(), ["linguist-generated"]);
+        self.rules.at(path)?.matching_attributes(&mut found);
+        let mut states = found.iter_selected().map(|it| it.assignment.state);
+        Ok(states.any(|state| state.as_bstr().map_or(state.is_set(), |value| value == "true")))
+    }
+
     pub(crate) fn is_ignored_dir(&mut self, path: &RepoPath) -> Result<bool> {
         Ok(self.rules.at_entry(path, gix::index::entry::Mode::DIR)?.is_excluded())
     }

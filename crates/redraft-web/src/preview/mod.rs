@@ -1,6 +1,7 @@
 //! Serves a workspace's pages and their assets on loopback.
 
 pub(crate) mod files;
+pub(crate) mod missing;
 mod notice;
 
 use axum::http::Uri;
@@ -34,7 +35,7 @@ impl Preview {
     pub fn start(workspace: &Workspace, port: u16, public: Option<&str>) -> Result<Self> {
         let public = public.filter(|url| !url.is_empty());
         let hosts = Hosts::Local { public: public.map(host_of).transpose()? };
-        let server = Server::start(port, hosts, files::router(workspace))?;
+        let server = Server::start(port, hosts, files::router(workspace, include_str!("reload.js")))?;
         let base = public.map_or_else(|| server.origin(), |url| url.trim_end_matches('/').into());
         Ok(Self { workspace: workspace.clone(), server, base, notice: None })
     }

@@ -1,100 +1,202 @@
 //! What the reviewer does. Each is one library call.
+//!
+//! What a dialog confirms is first planned as a proposal, whose token then makes that very change or none.
 
-use redraft::{Code, Error, Restore, Result, Session, Squash, Undo, Workspace, report::Outcome};
+use std::collections::BTreeMap;
+
+use redraft::{
+    Error, Part, Place, Restore, Result, Session, Squash, Undo,
+    report::{Diff, Outcome},
+    unstable::{self, proposals},
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::file;
+use super::{
+    listing::Listing,
+    scope::{Marks, Scope},
+};
+
+type Lines = (usize, usize);
 
 #[derive(Deserialize)]
 pub(super) struct Order {
-    session: String,
+    pub session: String,
     action: Action,
     #[serde(default)]
     force: bool,
+    /// A side for each conflict, by its id.
+    #[serde(default)]
+    resolutions: BTreeMap<String, String>,
     #[serde(default)]
     approve: bool,
+    /// Asks what it would do, and for a token.
     #[serde(default)]
-    dry_run: bool,
+    plan: bool,
+    token: Option<String>,
+    /// The page's name for it, to follow or cancel it by.
+    pub job: Option<String>,
+}
+
+/// A file's net change or some lines of it, if it is still the one that was `seen`; or a turn.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Pick {
+    File { path: String, lines: Option<Lines>, seen: String },
+    Turn { turn: String },
+}
+
+#[derive(Deserialize)]
+struct Landing {
+    message: Option<String>,
+    branch: Option<String>,
+    check: Option<String>,
+    until: Option<u64>,
+    include_outside: bool,
+    no_verify: bool,
+    picks: Vec<Pick>,
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "act", rename_all = "snake_case")]
 enum Action {
-    Redo,
+    Redo {
+        step: Option<u64>,
+    },
     Rollback {
         step: u64,
     },
     Revert {
         step: u64,
     },
-    /// Takes back a file's net change, or some lines of it, if it is still the one that was `seen`.
     RevertFile {
         path: String,
-        lines: Option<(usize, usize)>,
+        lines: Option<Lines>,
         seen: String,
     },
-    /// Lands the session, if its net change is still the one that was `seen`.
-    Squash {
-        message: Option<String>,
-        branch: Option<String>,
-        include_outside: bool,
-        seen: String,
+    /// Says whose a step's change to some paths is.
+    Claim {
+        paths: Vec<String>,
+        step: u64,
+        is_own: bool,
     },
+    Squash(Landing),
     Comment {
         path: String,
-        line: usize,
+        lines: Lines,
+        step: Option<u64>,
+        removed: bool,
         text: String,
     },
-    Resolve {
+    EditComment {
+        id: u64,
+        text: String,
+    },
+    MarkComment {
+        id: u64,
+        done: bool,
+    },
+    DeleteComment {
         id: u64,
     },
+    Viewed {
+        key: String,
+        version: Option<String>,
+    },
+    Looked {
+        step: u64,
+    },
+}
+
+/// A call's result, and the change that it has made.
+type Done = (Value, Option<Diff>);
+
+fn report(outcome: Outcome) -> Done {
+    (json!(outcome), Some(outcome.diff))
 }
 
 impl Order {
-    pub fn carry_out(self, workspace: &Workspace, actor: &str) -> Result<Value> {
-        let shown = workspace.session(&self.session)?;
-        let home = shown.in_own_tree()?;
-        let mut session = home.with_tool("review").with_actor(actor);
-        if self.approve {
-            session = session.with_approval();
+    /// `home` is the handle to write with.
+    pub fn carry_out(&self, scope: &Scope, home: &Session) -> Result<Value> {
+        if !self.plan && self.token.is_none() {
+            return Ok(self.run(scope, &if self.approve { home.with_approval() } else { home.clone() })?.0);
         }
-        if self.dry_run {
-            session = session.with_dry_run();
+        let home = unstable::asking_to_land(home);
+        if let Some(token) = &self.token {
+            return Ok(proposals::apply(&home, token, |session, _| self.run(scope, session))?.0);
         }
-        let undo = Restore::new().force(self.force);
-        let report = |outcome: Outcome| json!(outcome);
-        match self.action {
-            Action::Redo => session.redo(Undo::new().force(self.force)).map(report),
-            Action::Rollback { step } => session.rollback(step, undo).map(report),
-            Action::Revert { step } => session.revert(step, undo).map(report),
+        let mut planned = Ok(Value::Null);
+        let proposal = proposals::prepare(&home.with_dry_run(), json!("review"), |session| {
+            let done = self.run(scope, session);
+            planned = done.as_ref().map(|done| done.0.clone()).map_err(Error::clone);
+            Ok(done?.1)
+        })?;
+        let listing = Listing::new(proposal.diff);
+        Ok(json!({"result": planned?, "token": proposal.token, "flags": proposal.flags, "shown": listing.in_full()}))
+    }
+
+    fn resolved<T>(&self, options: T, resolve: impl Fn(T, String, redraft::Resolution) -> T) -> Result<T> {
+        self.resolutions.iter().try_fold(options, |options, (id, side)| Ok(resolve(options, id.clone(), side.parse()?)))
+    }
+
+    fn run(&self, scope: &Scope, session: &Session) -> Result<Done> {
+        let restore = self.resolved(Restore::new().force(self.force), Restore::resolve)?;
+        let undo = self.resolved(Undo::new().force(self.force), Undo::resolve)?;
+        let plain = |result| (result, None);
+        Ok(match &self.action {
+            Action::Redo { step: None } => report(session.redo(undo)?),
+            Action::Redo { step: Some(step) } => report(session.redo_step(*step, undo)?),
+            Action::Rollback { step } => report(session.rollback(*step, restore)?),
+            Action::Revert { step } => report(session.revert(*step, restore)?),
             Action::RevertFile { path, lines, seen } => {
                 // The diff shows the file as Git would store it, so the version on disk is taken apart, and first.
-                let version = lines.and_then(|_| home.with_dry_run().read(&path).ok()).map(|file| file.version);
-                if file::fingerprint(file::find(&shown.diff()?, &path)?) != seen {
-                    return Err(file::changed_since(&path));
-                }
-                let undo = lines.into_iter().fold(undo.path(&path), |undo, (first, last)| undo.lines(first..=last));
-                session.rollback(0, version.iter().fold(undo, |undo, version| undo.if_version(version))).map(report)
+                let version = lines.and_then(|_| session.with_dry_run().read(path).ok()).map(|file| file.version);
+                let listing = Listing::new(scope.session.diff()?);
+                let restore = listing.as_seen(path, seen)?.paths().fold(restore, Restore::path);
+                let restore = lines.iter().fold(restore, |restore, (first, last)| restore.lines(*first..=*last));
+                report(session.rollback(0, version.into_iter().fold(restore, Restore::if_version))?)
             }
-            Action::Squash { message, branch, include_outside, seen } => {
-                let options = Squash::new().until(check_seen(&shown, &seen)?).include_outside(include_outside);
-                let options = message.into_iter().fold(options, Squash::message);
-                Ok(json!(session.squash(branch.into_iter().fold(options, Squash::branch))?))
+            Action::Claim { paths, step, is_own } => {
+                let part = paths.iter().fold(Part::new().steps(*step..=*step), Part::path);
+                report(if *is_own { session.adopt(part) } else { session.disown(part) }?)
             }
-            Action::Comment { path, line, text } => Ok(json!(session.add_comment(&path, line, &text)?)),
-            Action::Resolve { id } => Ok(json!(session.resolve_comment(id)?)),
-        }
+            Action::Squash(landing) => {
+                plain(json!(session.squash(self.resolved(landing.options(scope)?, Squash::resolve)?)?))
+            }
+            Action::Comment { path, lines: (first, last), step, removed, text } => {
+                let place = step.iter().copied().fold(Place::lines(*first..=*last).removed(*removed), Place::in_step);
+                plain(json!(session.add_comment(path, place, text)?))
+            }
+            Action::EditComment { id, text } => plain(json!(session.edit_comment(*id, text)?)),
+            Action::MarkComment { id, done: true } => plain(json!(session.resolve_comment(*id)?)),
+            Action::MarkComment { id, done: false } => plain(json!(session.reopen_comment(*id)?)),
+            Action::DeleteComment { id } => plain(session.delete_comment(*id).map(|()| json!({}))?),
+            Action::Viewed { key, version } => plain(json!(scope.marks(|Marks { viewed, .. }| {
+                viewed.remove(key);
+                viewed.extend(version.clone().map(|version| (key.clone(), version)));
+            })?)),
+            Action::Looked { step } => plain(json!(scope.marks(|marks| marks.looked = Some(*step))?)),
+        })
     }
 }
 
-/// `seen` is the files' fingerprints, joined. Gives the last step that they show.
-fn check_seen(session: &Session, seen: &str) -> Result<u64> {
-    let last = || session.info().map(|info| info.map_or(0, |info| info.step_count));
-    let step = last()?;
-    if session.diff()?.files.iter().map(file::fingerprint).collect::<String>() == seen && step == last()? {
-        return Ok(step);
+impl Landing {
+    fn options(&self, scope: &Scope) -> Result<Squash> {
+        let mut options = Squash::new().include_outside(self.include_outside).no_verify(self.no_verify);
+        options = self.message.iter().fold(options, Squash::message);
+        options = self.branch.iter().fold(options, Squash::branch);
+        options = self.check.iter().fold(options, Squash::check);
+        options = self.until.into_iter().fold(options, Squash::until);
+        let listing = Listing::new(if self.picks.is_empty() { Diff::default() } else { scope.session.diff()? });
+        for pick in &self.picks {
+            options = options.part(match pick {
+                Pick::Turn { turn } => Part::new().turn(turn),
+                Pick::File { path, lines, seen } => {
+                    let part = listing.as_seen(path, seen)?.paths().fold(Part::new(), Part::path);
+                    lines.iter().fold(part, |part, (first, last)| part.lines(*first..=*last))
+                }
+            });
+        }
+        Ok(options)
     }
-    let hint = "Nothing was landed. Look at the new changes, then squash again.";
-    Err(Error::new(Code::Stale, "the session's changes are no longer those that were shown", hint))
 }

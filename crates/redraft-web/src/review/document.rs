@@ -7,18 +7,27 @@ use sha2::{Digest, Sha256};
 const STYLES: [&str; 3] =
     [include_str!("assets/theme.css"), include_str!("assets/layout.css"), include_str!("assets/diff.css")];
 
-/// These are joined into one module, so each import takes one line and top-level names are unique among them all.
-const MODULES: [&str; 13] = [
+/// These are joined into one module, so imports are dropped and top-level names are unique among them all.
+const MODULES: [&str; 22] = [
     include_str!("assets/dom.js"),
     include_str!("assets/state.js"),
     include_str!("assets/source.js"),
     include_str!("assets/syntax.js"),
-    include_str!("assets/actions.js"),
-    include_str!("assets/comments.js"),
     include_str!("assets/lines.js"),
+    include_str!("assets/place.js"),
+    include_str!("assets/picks.js"),
+    include_str!("assets/plans.js"),
+    include_str!("assets/actions.js"),
+    include_str!("assets/landing.js"),
+    include_str!("assets/drafts.js"),
+    include_str!("assets/comments.js"),
+    include_str!("assets/conflicts.js"),
     include_str!("assets/diff.js"),
+    include_str!("assets/card.js"),
     include_str!("assets/files.js"),
+    include_str!("assets/tree.js"),
     include_str!("assets/timeline.js"),
+    include_str!("assets/summary.js"),
     include_str!("assets/header.js"),
     include_str!("assets/keys.js"),
     include_str!("assets/main.js"),
@@ -35,8 +44,8 @@ impl Document {
     pub fn new(answers: Option<&Value>) -> Self {
         let (style, script) = (join(&STYLES), join(&MODULES));
         let policy = format!(
-            "default-src 'none'; script-src '{}'; style-src '{}'; connect-src '{}'; base-uri 'none'; \
-             form-action 'none'; require-trusted-types-for 'script'",
+            "default-src 'none'; script-src '{}'; style-src '{}'; connect-src '{}'; img-src data:; \
+             base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
             hash(&script),
             hash(&style),
             if answers.is_some() { "none" } else { "self" },
@@ -66,8 +75,13 @@ impl Document {
 
 /// Line endings become LF, as they do before a browser hashes the text.
 fn join(sources: &[&str]) -> String {
-    let lines = sources.iter().flat_map(|source| source.lines());
-    lines.filter(|line| !line.starts_with("import ")).flat_map(|line| [line, "\n"]).collect()
+    let (mut joined, mut is_import) = (String::new(), false);
+    for line in sources.iter().flat_map(|source| source.lines()) {
+        is_import |= line.starts_with("import ");
+        joined.extend([line, "\n"].into_iter().filter(|_| !is_import));
+        is_import &= !line.ends_with(';');
+    }
+    joined
 }
 
 fn hash(text: &str) -> String {

@@ -4,19 +4,14 @@ use std::collections::BTreeMap;
 
 use redraft::{
     Result, Session,
-    report::Diff,
     unstable::{
         self,
         review::{self, Exported},
     },
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{
-    document::Document,
-    file::{self, Extent},
-    questions,
-};
+use super::{document::Document, listing::Listing, questions, scope::of_session};
 
 /// Whether an export holds what was said in the session: prompts, instructions, command lines, comments, and the
 /// messages of refusals.
@@ -43,7 +38,7 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
     let session = workspace.session(&info.name)?.with_dry_run();
     let (mut views, mut steps) = (BTreeMap::new(), Vec::new());
     let Exported { net, prompts: all_said } = review::export(&session, |mut step, diff| {
-        let changes = diff.map_or_else(|| json!({"files": [], "omitted": true}), |diff| view(&diff));
+        let changes = diff.map_or_else(|| json!({"files": [], "omitted": true}), |diff| Listing::new(diff).in_full());
         views.insert(step.number.to_string(), changes);
         step.changes.iter_mut().for_each(|change| change.version = None);
         if prompts == Prompts::Omit {
@@ -51,8 +46,9 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
         }
         steps.push(step);
     })?;
-    views.insert("net".into(), view(&net));
-    let shown = net.files.iter().filter(|file| !file::is_private(file)).map(|file| &file.change.path);
+    let net = Listing::new(net);
+    views.insert("net".into(), net.in_full());
+    let shown = net.files().filter(|file| !file.is_private()).map(|file| file.path());
     // A file that is gone or binary has no blame.
     let blame: BTreeMap<_, _> = shown.filter_map(|path| Some((path, questions::blame(&session, path).ok()?))).collect();
 
@@ -61,13 +57,14 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
         Prompts::Include => {
             (comments, said) = (session.comments()?, all_said.into_iter().collect());
             for comment in &mut comments {
-                let file = file::find(&net, &comment.path).ok().filter(|file| !file::is_private(file));
-                let shown = String::from_utf8_lossy(file.and_then(|file| file.after()).unwrap_or_default());
-                comment.quote.take_if(|quote| !shown.contains(quote.as_str()));
+                let side = net.find(&comment.path).map(|file| file.sides()[usize::from(!comment.removed)]);
+                let shown = String::from_utf8_lossy(side.unwrap_or_default());
+                comment.quote.take_if(|quote| !quote.lines().all(|line| shown.contains(line)));
             }
         }
         Prompts::Omit => refusals.iter_mut().for_each(|refusal| refusal.message.clear()),
     }
+    let comments: Vec<_> = comments.iter().map(|comment| of_session(&info.name, comment)).collect();
     let answers = json!({
         "project": questions::project(workspace),
         "pulse": {"info": info, "comments": comments, "refusals": refusals},
@@ -77,9 +74,4 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
         "blame": blame,
     });
     Ok(Document::new(Some(&answers)).html)
-}
-
-fn view(diff: &Diff) -> Value {
-    let lines: Vec<_> = diff.files.iter().map(|file| file::lines(file, Extent::Near)).collect();
-    json!({"files": file::summaries(diff), "lines": lines})
 }

@@ -1,35 +1,24 @@
-//! One file's change, as the page draws it.
-
-use std::collections::{HashMap, VecDeque};
+//! One file's change, which may span two names.
 
 use redraft::{
-    Code, Error, Result,
-    report::{Diff, FileDiff},
+    Code, Error,
+    report::FileDiff,
     unstable::{
-        decode_lossy, printable,
-        review::{Hunk, hunks, modes},
+        printable,
+        review::{body, marked_encoding, modes},
     },
 };
-use serde_json::{Value, json};
-
-use super::words;
 
 /// A file past this size is never drawn.
 const HUGE_BYTES: usize = 4 << 20;
-/// A change past either size is drawn only on request. In a file past the first, context stops at [`NEAR_LINES`].
-const LARGE_BYTES: usize = 256 << 10;
-const LARGE_LINES: usize = 2000;
-const NEAR_LINES: usize = 10;
+/// A byte that is not UTF-8 becomes this private-use character plus its value, which the page spells out.
+const STRAY_BYTES: u32 = 0x10_FF00;
 
-/// How much of a file to give.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extent {
-    /// The changed lines and those near them.
-    Near,
-    /// Every line, unless the file or the change is large.
-    Whole,
-    /// Likewise, for a large change too.
-    Unfolded,
+#[derive(Clone, Copy)]
+pub(super) struct File<'a> {
+    /// Has the old side. It is `new` too, unless the file has moved.
+    pub old: &'a FileDiff,
+    pub new: &'a FileDiff,
 }
 
 pub(super) fn changed_since(path: &str) -> Error {
@@ -37,112 +26,76 @@ pub(super) fn changed_since(path: &str) -> Error {
     Error::new(Code::Stale, message, "Nothing was written. Look at it again.")
 }
 
-pub(super) fn find<'a>(diff: &'a Diff, path: &str) -> Result<&'a FileDiff> {
-    diff.files.iter().find(|file| file.change.path == path).ok_or_else(|| changed_since(path))
-}
-
-pub(super) fn is_private(file: &FileDiff) -> bool {
-    file.withheld || file.change.private.is_some()
-}
-
-fn sides(file: &FileDiff) -> [&[u8]; 2] {
-    [file.before(), file.after()].map(|side| side.filter(|_| !is_private(file)).unwrap_or_default())
-}
-
-/// Changes whenever what is shown of the file does.
-pub(super) fn fingerprint(file: &FileDiff) -> String {
-    let [old, new] = sides(file);
-    let about = format!("{:?}", (&file.change.path, file.change.kind, file.entangled, modes(file), old.len()));
-    blake3::Hasher::new().update(about.as_bytes()).update(old).update(new).finalize().to_hex()[..16].into()
-}
-
-/// Both sides as text, or why they are not shown.
-fn texts(file: &FileDiff) -> std::result::Result<[String; 2], &'static str> {
-    if is_private(file) {
-        return Err("private");
+pub(super) fn text(bytes: &[u8]) -> Option<String> {
+    let mut text = String::new();
+    for chunk in body(bytes)?.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().filter_map(|byte| char::from_u32(STRAY_BYTES + u32::from(*byte))));
     }
-    if sides(file).iter().any(|side| side.len() > HUGE_BYTES) {
-        return Err("huge");
-    }
-    match sides(file).map(decode_lossy) {
-        [Some(old), Some(new)] => Ok([old, new]),
-        _ => Err("binary"),
-    }
+    Some(text)
 }
 
-fn split(text: &str) -> Vec<&str> {
+pub(super) fn split(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 
-pub(super) fn summaries(diff: &Diff) -> Vec<Value> {
-    let moves = moves(diff);
-    diff.files.iter().map(|file| summary(file, moves.get(file.change.path.as_str()).copied())).collect()
-}
-
-/// Pairs each deleted file with a new one that has the same bytes, and gives each of the two the other's path.
-fn moves(diff: &Diff) -> HashMap<&str, &str> {
-    let (mut deleted, mut moves) = (HashMap::<_, VecDeque<_>>::new(), HashMap::new());
-    for file in diff.files.iter().filter(|file| file.after().is_none() && !sides(file)[0].is_empty()) {
-        deleted.entry(sides(file)[0]).or_default().push_back(file.change.path.as_str());
+impl<'a> File<'a> {
+    pub fn of(file: &'a FileDiff) -> Self {
+        Self { old: file, new: file }
     }
-    for file in diff.files.iter().filter(|file| file.before().is_none()) {
-        if let Some(from) = deleted.get_mut(sides(file)[1]).and_then(VecDeque::pop_front) {
-            moves.extend([(from, file.change.path.as_str()), (file.change.path.as_str(), from)]);
+
+    pub fn path(self) -> &'a str {
+        &self.new.change.path
+    }
+
+    pub fn moved_from(self) -> Option<&'a str> {
+        Some(self.old.change.path.as_str()).filter(|from| *from != self.path())
+    }
+
+    pub fn paths(self) -> impl Iterator<Item = &'a str> {
+        [self.path()].into_iter().chain(self.moved_from())
+    }
+
+    pub fn is_private(self) -> bool {
+        self.new.withheld || self.new.change.private.is_some()
+    }
+
+    pub fn sides(self) -> [&'a [u8]; 2] {
+        [self.old.before(), self.new.after()].map(|side| side.filter(|_| !self.is_private()).unwrap_or_default())
+    }
+
+    pub fn modes(self) -> [Option<&'static str>; 2] {
+        [modes(self.old)[0], modes(self.new)[1]]
+    }
+
+    /// Changes whenever what is shown of the file does.
+    pub fn fingerprint(self) -> String {
+        let ([old, new], paths) = (self.sides(), (self.path(), self.moved_from()));
+        let about = format!("{:?}", (paths, self.new.change.kind, self.new.entangled, self.modes(), old.len()));
+        blake3::Hasher::new().update(about.as_bytes()).update(old).update(new).finalize().to_hex()[..16].into()
+    }
+
+    /// Both sides as text, or why they are not shown.
+    pub fn texts(self) -> Result<[String; 2], &'static str> {
+        if self.is_private() {
+            return Err("private");
+        }
+        if self.sides().iter().any(|side| side.len() > HUGE_BYTES) {
+            return Err("huge");
+        }
+        match self.sides().map(text) {
+            [Some(old), Some(new)] => Ok([old, new]),
+            _ => Err("binary"),
         }
     }
-    moves
-}
 
-fn summary(file: &FileDiff, moved: Option<&str>) -> Value {
-    let texts = texts(file).ok().filter(|_| moved.is_none());
-    let found = texts.map(|[old, new]| hunks(&split(&old), &split(&new))).unwrap_or_default();
-    json!({
-        "path": file.change.path,
-        "kind": file.change.kind,
-        "moved": moved,
-        "directory": file.change.directory,
-        "private": file.change.private,
-        "entangled": file.entangled,
-        "modes": modes(file),
-        "added": found.iter().map(|hunk| hunk.new.len()).sum::<usize>(),
-        "removed": found.iter().map(|hunk| hunk.old.len()).sum::<usize>(),
-        "fingerprint": fingerprint(file),
-    })
-}
-
-/// Either why the file is `folded`, or its `blocks`: lines that are the `same`, a number to `skip`, or a change.
-pub(super) fn lines(file: &FileDiff, extent: Extent) -> Value {
-    let sizes = sides(file).map(<[u8]>::len);
-    let texts = match texts(file) {
-        Ok(texts) => texts,
-        Err(why) => return json!({"folded": why, "sizes": sizes}),
-    };
-    let [old, new] = texts.each_ref().map(|text| split(text));
-    let found = hunks(&old, &new);
-    let changed = || found.iter().flat_map(|hunk| old[hunk.old.clone()].iter().chain(&new[hunk.new.clone()]));
-    if extent != Extent::Unfolded
-        && (changed().count() > LARGE_LINES || changed().map(|line| line.len()).sum::<usize>() > LARGE_BYTES)
-    {
-        return json!({"folded": "large", "sizes": sizes});
+    /// The old and the new encoding of a text, if they differ.
+    pub fn encodings(self) -> Option<[String; 2]> {
+        let name = |side: &[u8]| match marked_encoding(side) {
+            Some(name) => format!("{name} with a BOM"),
+            None => if str::from_utf8(side).is_ok() { "UTF-8" } else { "not UTF-8" }.into(),
+        };
+        let has_both = self.old.before().and(self.new.after()).is_some();
+        Some(self.sides().map(name)).filter(|[old, new]| has_both && old != new)
     }
-    let is_whole = extent != Extent::Near && sizes.iter().all(|size| *size <= LARGE_BYTES);
-    // Lines are near a change only on the sides where there is one.
-    let unchanged = |lines: &[&str], sides: [bool; 2]| {
-        let [above, below] = sides.map(|has_change| if has_change { NEAR_LINES } else { 0 });
-        match lines.len().checked_sub(above + below) {
-            Some(skip @ 1..) if !is_whole => {
-                vec![json!({"same": lines[..above]}), json!({"skip": skip}), json!({"same": lines[above + skip..]})]
-            }
-            _ => vec![json!({"same": lines})],
-        }
-    };
-    let (mut blocks, mut at) = (Vec::new(), 0);
-    for Hunk { old: gone, new: come } in found.iter().cloned() {
-        blocks.extend(unchanged(&new[at..come.start], [!blocks.is_empty(), true]));
-        at = come.end;
-        let (removed, added) = (&old[gone], &new[come]);
-        blocks.push(json!({"removed": removed, "added": added, "marks": words::marks(removed, added)}));
-    }
-    blocks.extend(unchanged(&new[at..], [!blocks.is_empty(), false]));
-    json!({"blocks": blocks, "fingerprint": fingerprint(file)})
 }

@@ -17,12 +17,13 @@ pub(super) fn for_page(error: Error) -> Value {
 fn word(remedy: &Remedy) -> String {
     match remedy {
         Remedy::ChangePolicy(change) => return format!("You can {change} in redraft.toml."),
-        Remedy::Resolve => "In a terminal, the same command shows each conflict and lets you choose a side.",
-        Remedy::Force => "Or save what is there and restore the file whole.",
-        Remedy::NameBranch => "Name the branch to land on.",
-        Remedy::SkipHooks => "In a terminal, `redraft squash --no-verify` skips the hook.",
-        Remedy::ListSteps | Remedy::ListComments | Remedy::ListSessions => "Reload to see those that there are now.",
-        Remedy::Revert => "Any step can be reverted from the list of steps.",
+        Remedy::Resolve => "Choose a side for each conflict.",
+        Remedy::Force => "Or press “Restore the files whole…”, which first shows all that would go.",
+        Remedy::NameBranch => "Name the branch under “Into”.",
+        Remedy::SkipHooks => "Or tick “Skip the commit hooks”.",
+        Remedy::ListSteps => "The timeline lists the steps.",
+        Remedy::ListComments | Remedy::ListSessions => "The page now lists those that there are.",
+        Remedy::Revert => "Open a step in the timeline to press “Revert step”.",
         Remedy::Checkpoint => "In a terminal, `redraft checkpoint` records it.",
         Remedy::Doctor => "In a terminal, `redraft doctor` says what is damaged and how to mend it.",
         Remedy::DropSession(name) => {

@@ -16,13 +16,21 @@ use redraft::{Code, Error, Result, Workspace};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{actions::Order, document::Document, hints, questions::Reader};
+use super::{actions::Order, document::Document, hints, jobs::Jobs, questions::Reader, scope::Scope};
 
 pub(super) fn router(workspace: &Workspace, token: &str, actor: &str) -> Router {
     let reader = Arc::new(Reader::new(workspace));
     let ask = move |body| answer(body, move |question| reader.answer(question));
-    let (workspace, actor) = (workspace.clone(), actor.to_owned());
-    let act = move |body| answer(body, move |order: Order| order.carry_out(&workspace, &actor));
+    let (workspace, actor, jobs) = (workspace.clone(), actor.to_owned(), Jobs::default());
+    let watched = jobs.clone();
+    let carry_out = move |order: Order| {
+        let scope = Scope::open(&workspace, &order.session)?;
+        let home = if scope.is_all { scope.session.clone() } else { scope.session.in_own_tree()? };
+        let home = order.job.iter().fold(home, |home, id| watched.watch(id, &home));
+        order.carry_out(&scope, &home.with_tool("review").with_actor(&actor))
+    };
+    let act = move |body| answer(body, carry_out);
+    let follow = move |body| answer(body, move |inquiry| jobs.answer(inquiry));
 
     let Document { html, policy } = Document::new(None);
     let headers = [
@@ -34,6 +42,7 @@ pub(super) fn router(workspace: &Workspace, token: &str, actor: &str) -> Router 
     Router::new()
         .route("/ask", post(ask))
         .route("/act", post(act))
+        .route("/job", post(follow))
         .route_layer(middleware::from_fn_with_state(blake3::hash(token.as_bytes()), admit))
         .route("/", get((headers, Html(html))))
 }

@@ -4,12 +4,18 @@
 //! answers embedded. Neither the routes nor that data are an interface for anything but the page.
 
 mod actions;
+mod altered;
 mod document;
 mod export;
 mod file;
 mod hints;
 mod http;
+mod jobs;
+mod listing;
+mod moves;
+mod noise;
 mod questions;
+mod scope;
 mod words;
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};

@@ -1,19 +1,23 @@
 //! What the page reads. A session opens with a list of files; their lines and the timeline follow on demand.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::{Arc, Mutex, PoisonError},
 };
 
 use redraft::{
-    Code, Error, Result, Session, Workspace,
-    report::{Diff, Step},
-    unstable::{self, review::newest_steps},
+    Result, Session, Workspace,
+    report::{SessionState, Step},
+    unstable::review::{marked_generated, newest_steps},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::file::{self, Extent};
+use super::{
+    altered,
+    listing::{Extent, Listing},
+    scope::{ALL, Scope, of_session},
+};
 
 const PAGE_STEPS: usize = 100;
 
@@ -28,9 +32,11 @@ pub(super) enum Question {
     Pulse {
         session: String,
     },
+    /// The files, and which of them have changed `since` a step.
     Changes {
         session: String,
         steps: Steps,
+        since: Option<u64>,
     },
     File {
         session: String,
@@ -50,16 +56,10 @@ pub(super) enum Question {
     },
 }
 
-/// The diff that was listed last, from which its files are served.
-struct Listed {
-    session: String,
-    steps: Steps,
-    diff: Arc<Diff>,
-}
-
 pub(super) struct Reader {
     workspace: Workspace,
-    listed: Mutex<Option<Listed>>,
+    /// The diffs of the view that was listed last, from which its files are served.
+    listed: Mutex<BTreeMap<(String, Steps), Arc<Listing>>>,
 }
 
 impl Reader {
@@ -74,68 +74,136 @@ impl Reader {
                 let latest = workspace.current_session().info().ok().flatten().map(|info| info.name);
                 Ok(json!({"project": project(workspace), "sessions": workspace.sessions()?, "latest": latest}))
             }
-            Question::Pulse { session: name } => {
-                let session = workspace.session(&name)?;
-                let info = session.info()?.ok_or_else(|| no_session(&name))?;
-                Ok(json!({"info": info, "comments": session.comments()?, "refusals": session.refusals()?}))
-            }
-            Question::Changes { session, steps } => {
-                let (step, diff) = self.list(session, steps)?;
-                let prompt = step.as_ref().and_then(|step| workspace.prompt(step.turn.as_ref()?));
-                Ok(json!({"files": file::summaries(&diff), "step": step, "prompt": prompt}))
-            }
+            Question::Pulse { session } => pulse(&Scope::open(workspace, &session)?),
+            Question::Changes { session, steps, since } => self.changes(&session, steps, since),
             Question::File { session, steps, path, unfold } => {
-                let diff = self.recall(&session, steps).map_or_else(|| self.list(session, steps).map(|it| it.1), Ok)?;
-                Ok(file::lines(file::find(&diff, &path)?, if unfold { Extent::Unfolded } else { Extent::Whole }))
+                let listing = self.listing(&session, steps)?;
+                let file = listing.find(&path)?;
+                let mut lines = listing.lines(file, if unfold { Extent::Unfolded } else { Extent::Whole });
+                if file.new.entangled && !file.is_private() && session != ALL {
+                    lines["altered"] = altered::describe(&workspace.session(&session)?, file)?;
+                }
+                Ok(lines)
             }
             Question::Blame { session, path } => blame(&workspace.session(&session)?, &path),
-            Question::Timeline { session, before, path } => {
-                let wanted = |step: &Step| {
-                    before.is_none_or(|before| step.number < before)
-                        && path.as_ref().is_none_or(|path| step.changes.iter().any(|change| change.path == *path))
-                };
-                let mut steps = newest_steps(&workspace.session(&session)?, PAGE_STEPS + 1, wanted)?;
-                let more = steps.len() > PAGE_STEPS;
-                steps.truncate(PAGE_STEPS);
-                Ok(json!({"prompts": prompts(workspace, &steps), "steps": steps, "more": more}))
-            }
+            Question::Timeline { session, before, path } => timeline(&Scope::open(workspace, &session)?, before, path),
         }
     }
 
-    fn list(&self, name: String, steps: Steps) -> Result<(Option<Step>, Arc<Diff>)> {
-        let session = self.workspace.session(&name)?;
-        let (step, diff) = match steps {
-            None => (None, session.diff()?),
-            Some((first, last)) if first == last => session.show(first).map(|(step, diff)| (Some(step), diff))?,
-            Some((first, last)) => (None, session.diff_between(first.saturating_sub(1), last)?),
-        };
-        let diff = Arc::new(diff);
-        *self.listed.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some(Listed { session: name, steps, diff: diff.clone() });
-        Ok((step, diff))
+    fn listing(&self, name: &str, steps: Steps) -> Result<Arc<Listing>> {
+        let (listed, key) = (|| self.listed.lock().unwrap_or_else(PoisonError::into_inner), (name.to_owned(), steps));
+        if let Some(listing) = listed().get(&key) {
+            return Ok(listing.clone());
+        }
+        let session = Scope::open(&self.workspace, name)?.session;
+        let listing = Arc::new(Listing::new(match steps {
+            None => session.diff()?,
+            Some((first, last)) if first == last => session.show(first)?.1,
+            Some((first, last)) => session.diff_between(first.saturating_sub(1), last)?,
+        }));
+        listed().insert(key, listing.clone());
+        Ok(listing)
     }
 
-    fn recall(&self, session: &str, steps: Steps) -> Option<Arc<Diff>> {
-        let listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
-        listed.as_ref().filter(|it| it.session == session && it.steps == steps).map(|it| it.diff.clone())
+    fn changes(&self, name: &str, steps: Steps, since: Option<u64>) -> Result<Value> {
+        self.listed.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        let (scope, mut files) = (Scope::open(&self.workspace, name)?, self.files(name, steps)?);
+        let (mut unsure, mut news) = (Vec::new(), Vec::new());
+        for (info, session) in scope.members()?.into_iter().filter(|_| steps.is_none()) {
+            let own = if scope.is_all { self.files(&info.name, None)? } else { Vec::new() };
+            for file in &mut files {
+                let Some(own) = own.iter().find(|own| own["path"] == file["path"]) else { continue };
+                let mut owners = file["owners"].as_array().cloned().unwrap_or_default();
+                owners.push(info.name.as_str().into());
+                // A change that is one session's alone has all of that session's buttons.
+                if own["fingerprint"] == file["fingerprint"] {
+                    file["session"] = info.name.as_str().into();
+                }
+                file["owners"] = owners.into();
+            }
+            if info.state == SessionState::Open && !newest_steps(&session, 1, |step| step.unsure)?.is_empty() {
+                unsure.extend(self.unsure(&session.in_own_tree()?)?);
+            }
+            let count = since.map_or(0, |since| info.step_count.saturating_sub(since)) as usize;
+            news.extend(newest_steps(&session, count, |_| true)?);
+        }
+        news.retain(|step| step.own && step.tool.as_deref() != Some("review"));
+        let paths: BTreeSet<_> = news.iter().flat_map(|step| &step.changes).map(|it| it.path.as_str()).collect();
+        for file in &mut files {
+            file["is_new"] = file["path"].as_str().is_some_and(|path| paths.contains(path)).into();
+        }
+        let step = steps.filter(|(first, last)| first == last).map(|it| scope.session.show(it.0)).transpose()?;
+        let step = step.map(|shown| shown.0);
+        let prompt = step.as_ref().and_then(|step| self.workspace.prompt(step.turn.as_ref()?));
+        Ok(json!({"files": files, "unsure": unsure, "new_steps": news.len(), "step": step, "prompt": prompt}))
+    }
+
+    /// The summaries, each with where its lines are to be had.
+    fn files(&self, name: &str, steps: Steps) -> Result<Vec<Value>> {
+        let (listing, home) = (self.listing(name, steps)?, Scope::open(&self.workspace, name)?.session.in_own_tree()?);
+        let marked = listing.diff.files.iter().zip(marked_generated(&home, &listing.diff).unwrap_or_default());
+        let generated: BTreeSet<_> = marked.filter(|it| it.1).map(|it| it.0.change.path.as_str()).collect();
+        let describe = |(file, summary): (super::file::File<'_>, &Value)| {
+            let mut summary = of_session(name, summary);
+            summary["steps"] = json!(steps);
+            if generated.contains(file.path()) {
+                summary["generated"] = true.into();
+            }
+            // A hash of a secret would give it away, so the time tells that it has changed.
+            if file.is_private() && steps.is_none() {
+                let found = home.workspace().root().join(file.path()).symlink_metadata();
+                summary["written"] = format!("{:?}", found.and_then(|found| found.modified()).ok()).into();
+            }
+            summary
+        };
+        Ok(listing.files().zip(&listing.summaries).map(describe).collect())
+    }
+
+    /// The changes that may be anyone's, as the steps that found them show them.
+    fn unsure(&self, session: &Session) -> Result<Vec<Value>> {
+        let mut found = Vec::new();
+        for mentions in session.status()?.unsure_steps.chunk_by(|a, b| a.step == b.step) {
+            let files = self.files(&mentions[0].session, Some((mentions[0].step, mentions[0].step)))?;
+            found.extend(files.into_iter().filter(|file| mentions.iter().any(|it| file["path"] == it.path)));
+        }
+        Ok(found)
     }
 }
 
-fn no_session(name: &str) -> Error {
-    let error = Error::new(Code::NotFound, format!("there is no session called {name}"), "The first edit starts one.");
-    unstable::with_remedy(error, unstable::Remedy::ListSessions)
+fn pulse(scope: &Scope) -> Result<Value> {
+    let (members, mut comments, mut refusals) = (scope.members()?, Vec::new(), Vec::new());
+    for (info, session) in &members {
+        comments.extend(session.comments()?.iter().map(|comment| of_session(&info.name, comment)));
+        refusals.extend(if scope.is_all { Vec::new() } else { session.refusals()? });
+    }
+    let (count, names): (Vec<_>, Vec<_>) = members.iter().map(|(info, _)| (info.step_count, &info.name)).unzip();
+    let info = match scope.is_all {
+        true => json!({"name": ALL, "state": "open", "step_count": count.iter().sum::<u64>(), "members": names}),
+        false => json!(members[0].0),
+    };
+    Ok(json!({"info": info, "comments": comments, "refusals": refusals, "marks": scope.marks(|_| ())?}))
+}
+
+fn timeline(scope: &Scope, before: Option<u64>, path: Option<String>) -> Result<Value> {
+    let wanted = |step: &Step| {
+        before.is_none_or(|before| step.number < before)
+            && path.as_ref().is_none_or(|path| step.changes.iter().any(|change| change.path == *path))
+    };
+    let (mut listed, mut said, mut more) = (Vec::new(), BTreeMap::new(), false);
+    for (info, session) in scope.members()?.into_iter().rev() {
+        let mut steps = newest_steps(&session, PAGE_STEPS + 1, wanted)?;
+        more = steps.len() > PAGE_STEPS && !scope.is_all;
+        steps.truncate(PAGE_STEPS);
+        for turn in steps.iter().filter_map(|step| step.turn.as_ref()) {
+            said.entry(turn.clone()).or_insert_with(|| session.workspace().prompt(turn));
+        }
+        listed.extend(steps.iter().map(|step| of_session(&info.name, step)));
+    }
+    Ok(json!({"prompts": said, "steps": listed, "more": more}))
 }
 
 pub(super) fn project(workspace: &Workspace) -> String {
     workspace.root().file_name().unwrap_or_default().to_string_lossy().into()
-}
-
-pub(super) fn prompts(workspace: &Workspace, steps: &[Step]) -> BTreeMap<String, Option<String>> {
-    let mut prompts = BTreeMap::new();
-    for turn in steps.iter().filter_map(|step| step.turn.as_ref()) {
-        prompts.entry(turn.clone()).or_insert_with(|| workspace.prompt(turn));
-    }
-    prompts
 }
 
 /// The step that wrote each of the session's own lines, by line number.

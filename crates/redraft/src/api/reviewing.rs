@@ -12,14 +12,15 @@ use crate::{
     ops::{
         inspect,
         notes::{self, Why},
-        review::{self, BlameLine, Comment},
+        review::{self, Amendment, BlameLine, Comment, Place},
         share::{self, Fetched, Published},
     },
 };
 
 /// Reviewing and sharing.
 impl Session {
-    /// The difference between the commits of two steps, outside changes included and private versions not.
+    /// The difference between the commits of two steps, outside changes included. A private file is listed without
+    /// its content.
     pub fn diff_between(&self, from: u64, to: u64) -> Result<Diff> {
         self.run("diff steps", |call| inspect::diff_steps(call, from, to))
     }
@@ -46,14 +47,29 @@ impl Session {
         self.run("comments", review::comments)
     }
 
-    /// Leaves a comment for the agent on a line, counted from 1, of the file as [`Self::blame`] shows it.
-    pub fn add_comment(&self, path: impl AsRef<Path>, line: usize, text: &str) -> Result<Comment> {
-        self.run("comment", |call| review::comment(call, path.as_ref(), line, text))
+    /// Leaves a comment for the agent on a line, counted from 1, of the file as [`Self::blame`] shows it; or on any [`Place`].
+    pub fn add_comment(&self, path: impl AsRef<Path>, line: impl Into<Place>, text: &str) -> Result<Comment> {
+        self.run("comment", |call| review::comment(call, path.as_ref(), line.into(), text))
     }
 
     /// Marks a comment as done.
     pub fn resolve_comment(&self, id: u64) -> Result<Comment> {
-        self.run("resolve comment", |call| review::resolve_comment(call, id))
+        self.run("resolve comment", |call| review::amend_comment(call, id, Amendment::Done(true)))
+    }
+
+    /// Marks a comment as not done.
+    pub fn reopen_comment(&self, id: u64) -> Result<Comment> {
+        self.run("reopen comment", |call| review::amend_comment(call, id, Amendment::Done(false)))
+    }
+
+    /// Gives a comment another text.
+    pub fn edit_comment(&self, id: u64, text: &str) -> Result<Comment> {
+        self.run("edit comment", |call| review::amend_comment(call, id, Amendment::Text(text)))
+    }
+
+    /// Deletes a comment. The others keep their numbers.
+    pub fn delete_comment(&self, id: u64) -> Result<()> {
+        self.run("delete comment", |call| review::amend_comment(call, id, Amendment::Delete)).map(drop)
     }
 
     /// A handle in the session's own work tree, which is the only one that may write to it. It keeps this

@@ -1,11 +1,15 @@
-use std::{ops::RangeInclusive, path::Path};
+use std::{
+    ops::RangeInclusive,
+    path::Path,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use super::{Observation, Transaction, Workspace};
 use crate::{
     base::{
         Call, Result,
         approval::Approval,
-        call::Caller,
+        call::{Caller, Listener},
         report::{Contents, Diff, Landed, Outcome, SessionInfo, Status, Step, Turn},
     },
     commit::receipts,
@@ -150,6 +154,19 @@ impl Session {
         self.with(|caller| caller.is_about_all = true)
     }
 
+    /// A handle that gives `listener` what a squash's hooks and check print, as it comes.
+    #[must_use]
+    pub fn with_output(&self, listener: impl Fn(&[u8]) + Send + Sync + 'static) -> Self {
+        self.with(|caller| caller.listener = Some(Listener(Arc::new(listener))))
+    }
+
+    /// A handle whose calls write nothing once `is_cancelled` is set, unless they have begun to. They are then
+    /// [`Busy`](crate::Code::Busy). A hook or check that is running is waited for.
+    #[must_use]
+    pub fn with_cancel(&self, is_cancelled: Arc<AtomicBool>) -> Self {
+        self.with(|caller| caller.is_cancelled = Some(is_cancelled))
+    }
+
     /// Begins a step of several edits.
     pub fn transaction(&self) -> Transaction {
         Transaction::new(self.call())
@@ -281,6 +298,11 @@ impl Session {
     /// Brings back what the latest undo, rollback or revert took. After a new edit there is nothing to redo.
     pub fn redo(&self, options: Undo) -> Result<Outcome> {
         self.run("redo", |call| undo::reverse(call, Reversal::Redo, &options.0))
+    }
+
+    /// Like [`Self::redo`], for the undo, rollback or revert that made `step`, whatever has happened since.
+    pub fn redo_step(&self, step: u64, options: Undo) -> Result<Outcome> {
+        self.run("redo", |call| undo::reverse(call, Reversal::RedoStep(step), &options.0))
     }
 
     /// Takes back every own step after `step`. Step 0 is the start of the session, and is no error if it has none yet.

@@ -17,6 +17,8 @@ const LEAD_SECONDS: i64 = 3600;
 pub struct Refusal {
     /// When, in seconds since 1970.
     pub time: i64,
+    /// How many steps the session had then. Format 1 did not keep this.
+    pub after_step: Option<u64>,
     /// The error's [`Code`], as JSON spells it.
     pub code: String,
     /// The policy's rule, if it was the policy that refused.
@@ -58,9 +60,11 @@ pub(crate) fn record_refusal(call: &Call, error: Error) -> Error {
 
 fn keep_refusal(call: &Call, error: &Error) -> Result<()> {
     let store = call.store();
-    let stored = session_to_write(call, &store.git()?)?;
+    let git = store.git()?;
+    let stored = session_to_write(call, &git)?;
     let refusal = Refusal {
         time: now(),
+        after_step: Some(stored.length(&git)?),
         code: error.code().to_string(),
         rule: error.rule().map(Into::into),
         message: error.message().into(),

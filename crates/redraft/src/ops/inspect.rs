@@ -135,7 +135,7 @@ fn steps_up_to(call: &Call, stored: &StoredSession, last: u64) -> MadeBy {
     MadeBy::traced(move |file| trace(file).ok().flatten())
 }
 
-/// The difference between the commits of two steps, outside changes included and private versions not.
+/// The difference between the commits of two steps, outside changes included. Private files have no content.
 pub(crate) fn diff_steps(call: &Call, from: u64, to: u64) -> Result<Diff> {
     let ((reader, stored), gate) = (require(call)?, PolicyGate::load(call)?);
     let git = reader.git();
@@ -150,5 +150,23 @@ pub(crate) fn diff_steps(call: &Call, from: u64, to: u64) -> Result<Diff> {
         let change = PlannedChange::new(path, git.read_entry(&before)?, git.read_entry(&after)?);
         files.push(judge.with_reason(&change, None)?.for_reader());
     }
+    let between: Vec<_> = steps.iter().filter(|it| it.number > from.min(to) && it.number <= from.max(to)).collect();
+    let kept_out = gate.diff_of_step(&reader, &kept_out_of_git(&between, from > to))?.files;
+    files.retain(|file| kept_out.iter().all(|it| it.key != file.key));
+    files.extend(kept_out.into_iter().map(|it| if it.change.private.is_some() { it.withhold() } else { it }));
+    files.sort_by(|a, b| a.key.cmp(&b.key));
     Ok(Diff::new(files).made_by(&steps_up_to(call, &stored, from.max(to))))
+}
+
+/// What these steps together did to the files that their commits do not hold, as one step.
+fn kept_out_of_git(steps: &[&redraft_store::Step], is_backwards: bool) -> redraft_store::Step {
+    let mut whole = std::collections::BTreeMap::new();
+    for change in steps.iter().filter(|step| step.claim.is_none()).flat_map(|step| &step.changes) {
+        whole.entry(&change.path).or_insert_with(|| change.clone()).after = change.after.clone();
+    }
+    whole.retain(|_, it| it.before.privacy().or(it.after.privacy()).is_some() && !it.before.same(&it.after));
+    whole.values_mut().filter(|_| is_backwards).for_each(|it| std::mem::swap(&mut it.before, &mut it.after));
+    let exposed = steps.iter().flat_map(|step| step.exposed.clone()).collect();
+    let sequence = steps.first().map_or(0, |step| step.sequence);
+    redraft_store::Step { changes: whole.into_values().collect(), exposed, sequence, ..Default::default() }
 }

@@ -51,7 +51,7 @@ pub(crate) fn news(call: &Call, wanted: Comments) -> Result<Vec<String>> {
             "Open review comment {} at {}:{}: {text:.COMMENT_CHARS$}",
             comment.id,
             printable_name(comment.path.as_bytes()),
-            comment.line
+            comment.lines_in_words()
         ));
     }
     lines.extend((open.len() > LINES).then(|| format!("{} more review comments are open.", open.len() - LINES)));

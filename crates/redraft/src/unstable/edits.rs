@@ -69,13 +69,19 @@ pub fn delete_dir(transaction: &mut Transaction, path: &Path) -> Result<()> {
     })
 }
 
-/// Stores what `make` gives at `path`. It runs once, without the lock, and only if the policy lets `path` be written.
-pub fn generate(transaction: &mut Transaction, path: &Path, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
+/// Stores the content that `make` gives at `path`, and passes its warnings on. It runs once,
+/// without the lock, and only if the policy lets `path` be written.
+pub fn generate(
+    transaction: &mut Transaction,
+    path: &Path,
+    make: impl FnOnce() -> Result<(Vec<u8>, Vec<String>)>,
+) -> Result<()> {
     transaction.0.add_prepared(("generate", path, &[]), |draft| {
-        let (content, ()) = draft.call.once(&[path.as_os_str().as_encoded_bytes()], || Ok((make()?, ())))?;
+        let (content, warnings) = draft.call.once(&[path.as_os_str().as_encoded_bytes()], make)?;
         let (path, content) = (path.to_owned(), Bytes::new(content));
         Ok(move |draft: &mut Draft| {
             let (key, _) = draft.file_to_write(&path)?;
+            draft.warnings.extend(warnings.clone());
             draft.set_content(&key, content.clone())
         })
     })

@@ -50,7 +50,7 @@ pub fn with_memo(session: &Session, memo: &Memo) -> Session {
 }
 
 /// The result of `work`, with the warnings of its calls that no result of theirs carried. If it fails, they are left
-/// for [`Workspace::take_warnings`].
+/// for [`take_warnings`](crate::Workspace::take_warnings).
 pub fn with_own_warnings<T>(session: &Session, work: impl FnOnce(&Session) -> Result<T>) -> Result<(T, Vec<String>)> {
     let warnings = Warnings::default();
     let result = work(&session.with(|caller| caller.warnings = Some(warnings.clone())));
@@ -58,14 +58,4 @@ pub fn with_own_warnings<T>(session: &Session, work: impl FnOnce(&Session) -> Re
         warnings.take().into_iter().for_each(|warning| session.workspace.0.unclaimed.add(warning));
     }
     Ok((result?, warnings.take()))
-}
-
-/// A handle that gives `listener` what a squash's hooks and check print, as it comes.
-pub fn with_output(session: &Session, listener: impl Fn(&[u8]) + Send + Sync + 'static) -> Session {
-    session.with(|caller| caller.listener = Some(crate::base::call::Listener(std::sync::Arc::new(listener))))
-}
-
-/// A handle whose calls write nothing once `is_cancelled` is set, unless they have begun to.
-pub fn with_cancel(session: &Session, is_cancelled: std::sync::Arc<std::sync::atomic::AtomicBool>) -> Session {
-    session.with(|caller| caller.is_cancelled = Some(is_cancelled))
 }

@@ -15,8 +15,8 @@ use std::sync::Arc;
 pub use browse::{is_secret, locate};
 pub use edits::{Mark, Missing, append, apply_v4a, delete_dir, generate, insert, patch_in, rewrite, set_approval};
 pub use handles::{
-    asking_to_land, for_call, for_tools, guarding_templates, is_approved, requiring_start, with_approval, with_cancel,
-    with_memo, with_output, with_own_warnings,
+    asking_to_land, for_call, for_tools, guarding_templates, is_approved, requiring_start, with_approval, with_memo,
+    with_own_warnings,
 };
 pub use operations::*;
 pub use page::{Page, Unit, read_page, read_pages};

@@ -34,3 +34,39 @@ pub fn modes(file: &FileDiff) -> [Option<&'static str>; 2] {
         Node::Absent | Node::Dir(_) => None,
     })
 }
+
+/// A text file's content without its byte-order mark, and in UTF-8 if it was UTF-16.
+pub fn body(bytes: &[u8]) -> Option<std::borrow::Cow<'_, [u8]>> {
+    redraft_text::Document::decode(bytes).ok().map(redraft_text::Document::into_body)
+}
+
+/// The name of the encoding that a file's byte-order mark stands for.
+pub fn marked_encoding(bytes: &[u8]) -> Option<&'static str> {
+    encoding_rs::Encoding::for_bom(bytes).map(|found| found.0.name())
+}
+
+/// For each file, whether `.gitattributes` has `linguist-generated` for it.
+pub fn marked_generated(session: &Session, diff: &Diff) -> Result<Vec<bool>> {
+    session.run("attributes", |call| {
+        let git = call.store().git()?;
+        let mut filters = git.filters()?;
+        Ok(diff.files.iter().map(|file| filters.is_generated(&file.key).unwrap_or(false)).collect())
+    })
+}
+
+/// What the reviewer has looked at in a session, after `change` has had its say.
+pub fn marks<T>(session: &Session, change: impl FnOnce(&mut T)) -> Result<T>
+where
+    T: serde::Serialize + serde::de::DeserializeOwned + Default + Clone + PartialEq,
+{
+    session.run("marks", |call| {
+        let file = format!("reviewed/{}", require(call)?.1.record.id);
+        let before: T = call.store().recall(&file).unwrap_or_default();
+        let mut after = before.clone();
+        change(&mut after);
+        if after != before {
+            call.store().remember(&file, &after);
+        }
+        Ok(after)
+    })
+}

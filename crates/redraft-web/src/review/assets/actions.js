@@ -1,142 +1,118 @@
-// Taking back and landing, and what is said when that is refused.
-import { button, closeDialog, count, dialog, el, fill, legible, sentence, submits, toast } from "./dom.js";
-import { act, ask } from "./source.js";
+// Taking back and claiming, and what is said when that is refused.
+import { conflictBox } from "./conflicts.js";
+import { button, closeDialog, dialog, el, explanation, legible, sentence, toast } from "./dom.js";
+import { plannedChanges } from "./plans.js";
+import { act } from "./source.js";
 import { changed, state } from "./state.js";
 
-/** The hint for an approval tells an agent to ask the user, who here has a control for it. */
-export const explanation = ({ code, message, hint }) =>
-  el("div.problem", el("p", sentence(message)), code !== "approval_required" && el("p.hint", hint));
+/** @typedef {{session: string, resolutions?: Record<string, Side>, force?: boolean, approve?: boolean, token?: string}} Terms */
+/** @typedef {{action: {act: string} & Record<string, unknown>, done: string, terms: Terms, title?: string, what?: string}} Deed */
 
-/** Says why nothing was done, and offers the way past it if there is one. */
-export function refused(error, retry) {
-  const conflict = error.code === "conflict";
-  dialog(conflict ? "Conflict: nothing was changed" : "That could not be done", explanation(error), [
-    retry &&
-      conflict &&
-      error.can_force &&
-      button("danger", "Save what is there and restore anyway", () => retry({ force: true })),
-    retry && error.code === "approval_required" && button("danger", "Approve", () => retry({ approve: true })),
-  ]);
-}
+/** @type {(deed: Deed, more: Partial<Terms>) => Deed} */
+const withTerms = (deed, more) => ({ ...deed, terms: { ...deed.terms, token: null, ...more } });
+
+/**
+ * Says why nothing was done, and offers the ways past it.
+ * @type {(error: Problem, deed?: Deed) => void}
+ */
+export const refused = (error, deed) => {
+  const isConflict = deed && error.code === "conflict";
+  /** @type {(more: Partial<Terms>) => unknown} */
+  const retry = (more) => (deed.title ? confirmFirst : carryOut)(withTerms(deed, more));
+  const boxes = (error.conflicts ?? []).map((conflict) =>
+    conflictBox(conflict, "back", (side) => retry({ resolutions: { ...deed.terms.resolutions, [conflict.id]: side } })),
+  );
+  const what = `${sentence(error.message)}. That work goes too, whoever made it: these are all the lines that would change.`;
+  const force = () => confirmFirst({ ...withTerms(deed, { force: true }), title: "Restore the files whole", what });
+  dialog(
+    isConflict ? "Conflict: nothing was changed" : "That could not be done",
+    [explanation(error), isConflict && boxes],
+    [
+      isConflict && error.can_force && button("danger", "Restore the files whole…", force),
+      deed && error.code === "approval_required" && button("danger", "Approve", () => retry({ approve: true })),
+    ],
+  );
+};
 
 let isActing = false;
 
-/** One at a time, so that a double click does not act twice. */
-async function takeBack(action, done, options = {}) {
+/** @param {Deed} deed */
+async function carryOut(deed) {
   if (isActing) return;
+  const { action, done, terms } = deed;
   isActing = true;
   closeDialog();
   try {
-    const outcome = await act(action, options);
-    const said = [outcome.changes.length ? done : "Nothing changed.", ...(outcome.warnings ?? []).map(sentence)];
-    // Not a redo: by the time of the click, the agent may have undone something of its own.
-    const bringBack = () => takeBack({ act: "revert", step: outcome.step, isReturn: true }, "Brought back.");
-    toast(said.join(" "), action.act !== "redo" && !action.isReturn && outcome.step && button("", "Bring back", bringBack));
+    /** @type {{step?: number, changes: {path: string}[], warnings?: string[]}} */
+    const { step, changes, warnings = [] } = await act(action, terms);
+    const paths = changes.map(({ path }) => legible(path));
+    const named = paths.slice(0, 3).join(", ") + (paths.length > 3 ? ` and ${paths.length - 3} more` : "");
+    const said = changes.length || action.act === "claim" ? done.replace("{}", () => named) : "No file changed.";
+    const canReturn = step && changes.length > 0 && !["redo", "claim"].includes(action.act);
+    toast(
+      [said, ...warnings.map(sentence)].join(" "),
+      canReturn && button("", "Bring back", () => redo(step, terms.session)),
+    );
   } catch (error) {
-    refused(error, (more) => takeBack(action, done, { ...options, ...more }));
+    if (terms.token && error.code === "stale") confirmFirst(withTerms(deed, {}), true);
+    else refused(error, deed);
   }
   isActing = false;
   changed();
 }
 
-export const redo = () => takeBack({ act: "redo" }, "Brought back.");
-
-export const revertStep = (step) => takeBack({ act: "revert", step }, `Reverted step ${step}.`);
-
-export function revertFile({ path, fingerprint }, lines) {
-  const done = `Reverted ${lines ? "a hunk of " : ""}${legible(path)}.`;
-  return takeBack({ act: "revert_file", path, lines, seen: fingerprint }, done);
-}
-
-const changeList = (changes) =>
-  el(
-    "ul.paths",
-    changes.map(({ kind, path }) => el("li", el(`span.kind.${kind}`, { title: kind }), legible(path))),
-  );
-
-export async function rollBack(step) {
-  const action = { act: "rollback", step };
-  const run = (options) => takeBack(action, `Rolled back to step ${step}.`, options);
+/**
+ * Shows all that it would change. The button then makes that change, or shows the list anew.
+ * @type {(deed: Deed, isAgain?: boolean) => Promise<void>}
+ */
+const confirmFirst = async (deed, isAgain) => {
   try {
-    const { changes } = await act(action, { dry_run: true });
-    const what = step ? `the session's work after step ${step}` : "all of the session's work";
+    /** @type {Plan} */
+    const { token, flags, shown } = await act(deed.action, { ...deed.terms, plan: true });
     const body = [
-      el("p", `This takes back ${what}. Other people's lines stay, and Redo brings it back.`),
-      changeList(changes),
+      isAgain &&
+        el("p.caution", "The files have changed since you were shown this. Nothing was done; here is the new list."),
+      el("p", deed.what, " Redo brings it back."),
+      plannedChanges(shown) || el("p.hint", "No file would change."),
+      flags.map(({ path, rule }) => el("p.caution", `This approves a change to ${legible(path)} (${rule}).`)),
     ];
-    dialog(`Roll back to step ${step}`, body, [button("danger", "Roll back", () => run())]);
+    const label = deed.terms.force ? "Restore" : "Roll back";
+    dialog(deed.title, body, [button("danger", label, () => carryOut(withTerms(deed, { token })))]);
   } catch (error) {
-    refused(error, run);
+    refused(error, deed);
   }
-}
+};
 
-function landing({ changes, branch, private_left_out, outside_left_out, discarded, warnings = [] }) {
-  const leftOut = (what, paths) => paths.length > 0 && el("p.hint", `${what}: ${paths.map(legible).join(", ")}`);
-  const open = state.comments.filter((comment) => !comment.done).length;
-  return [
-    el("p", `${count(changes.length, "file")} will land on `, el("code", branch), " as one commit."),
-    changeList(changes),
-    leftOut("Private, so left out", private_left_out),
-    leftOut("Other people's changes are left out of", outside_left_out),
-    leftOut("Someone has thrown away lines of the session's in", discarded),
-    [...warnings, open > 0 && `${count(open, "comment")} still open.`].map(
-      (text) => text && el("p.caution", sentence(text)),
-    ),
-  ];
-}
+/** @type {(step?: number, session?: string) => Promise<void>} */
+export const redo = (step, session = state.session) =>
+  carryOut({ action: { act: "redo", step }, done: "Brought back the changes to {}.", terms: { session } });
 
-/** Messages outlive a dialog that was closed to look at something. */
-const drafts = new Map();
+/** @type {(step: number) => Promise<void>} */
+export const revertStep = (step) =>
+  carryOut({ action: { act: "revert", step }, done: `Reverted step ${step}.`, terms: { session: state.session } });
 
-export async function squash() {
-  let files = state.files;
-  try {
-    if (state.steps) ({ files } = await ask("changes"));
-  } catch (error) {
-    return refused(error);
-  }
-  const [session, seen] = [state.session, files.map((file) => file.fingerprint).join("")];
-  const message = el("textarea", {
-    rows: 5,
-    value: drafts.get(session) ?? "",
-    ariaLabel: "Commit message",
-    placeholder: "Commit message. Left empty, it lists the files.",
-    oninput: () => drafts.set(session, message.value),
-    onkeydown: (event) => submits(event) && land.click(),
+/** @type {(file: Summary, lines?: Lines, resolutions?: Record<string, Side>) => Promise<void>} */
+export const revertFile = ({ session, path, fingerprint }, lines, resolutions) =>
+  carryOut({
+    action: { act: "revert_file", path, lines, seen: fingerprint },
+    done: lines ? "Reverted a hunk of {}." : "Reverted {}.",
+    terms: { session, resolutions },
   });
-  const branch = el("input", { placeholder: state.info.branch ?? "branch", onchange: () => attempt(true) });
-  const whole = el("input", { type: "checkbox", onchange: () => attempt(true) });
-  const approve = el("input", { type: "checkbox", onchange: () => attempt(true) });
-  const approval = el("label", { hidden: true }, approve, "Approve the sensitive changes");
-  const plan = el("div.plan", el("p.hint", "Checking…"));
-  const land = button("primary", "Squash", () => attempt(false));
 
-  async function attempt(dry_run) {
-    const named = { message: message.value.trim() || null, branch: branch.value.trim() || null };
-    if (!dry_run) land.disabled = true;
-    try {
-      const action = { act: "squash", ...named, include_outside: whole.checked, seen };
-      const landed = await act(action, { session, dry_run, approve: approve.checked });
-      fill(plan, landing(landed));
-      if (landed.commit) {
-        closeDialog();
-        toast(
-          [`Squashed onto ${landed.branch} as ${landed.commit.slice(0, 10)}.`, ...(landed.warnings ?? [])].join(" "),
-        );
-      }
-    } catch (error) {
-      approval.hidden &&= error.code !== "approval_required";
-      fill(plan, explanation(error));
-    }
-    if (!dry_run) land.disabled = false;
-    changed();
-  }
+/** @type {(file: Summary, is_own: boolean) => Promise<void>} */
+export const claim = ({ session, path, from, steps }, is_own) =>
+  carryOut({
+    action: { act: "claim", paths: [path, from].filter(Boolean), step: steps[0], is_own },
+    done: `That change is ${is_own ? "now" : "not"} the session's.`,
+    terms: { session },
+  });
 
-  const options = el(
-    "div.options",
-    el("label", "Into", branch),
-    el("label", whole, "Include others' changes to these files"),
-  );
-  dialog(`Squash ${session}`, [message, options, approval, plan], [land]);
-  attempt(true);
-}
+/** @type {(step: number) => Promise<void>} */
+export const rollBack = (step) =>
+  confirmFirst({
+    action: { act: "rollback", step },
+    title: `Roll back to step ${step}`,
+    what: `This takes back ${step ? `the session's work after step ${step}` : "all of the session's work"}. Other people's lines stay.`,
+    done: `Rolled back to step ${step}.`,
+    terms: { session: state.session },
+  });

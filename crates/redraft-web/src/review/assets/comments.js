@@ -1,61 +1,110 @@
 // Comments for the agent: beside their lines, and as a list.
-import { explanation, refused } from "./actions.js";
-import { badge, button, byId, clock, el, fill, legible, submits } from "./dom.js";
+import { refused } from "./actions.js";
+import { badge, button, byId, clock, closeDialog, dialog, el, excerpt, legible, refill } from "./dom.js";
+import { closeDraft, drafts, formOf, openDraft } from "./drafts.js";
+import { revealComment } from "./files.js";
 import { act, isExport } from "./source.js";
 import { changed, state } from "./state.js";
 
-function resolveButton({ id, done }) {
-  const resolve = () => act({ act: "resolve", id }).then(changed, refused);
-  return !done && !isExport && button("quiet", "Mark done", resolve);
+/** @type {(comment: Remark) => string} */
+export const commentId = ({ session, id }) => `comment-${session}-${id}`;
+
+/** @type {(comment: Remark) => string} */
+const linesOf = ({ line, last_line }) => (last_line ? `${line}–${last_line}` : `${line}`);
+
+/** @type {(comment: Remark) => Draft} */
+export const editOf = ({ session, id }) => drafts.find((draft) => draft.id === id && draft.session === session);
+
+/** @param {Remark} comment */
+function commentButtons(comment) {
+  const { session, id, path, text, done } = comment;
+  /** @type {(action: object) => Promise<unknown>} */
+  const send = (action) => act({ ...action, id }, { session }).then(changed, refused);
+  const remove = () =>
+    dialog(`Delete comment ${id}`, el("p.words", text), [
+      button("danger", "Delete", () => send({ act: "delete_comment" }).then(closeDialog)),
+    ]);
+  return [
+    button("quiet", done ? "Reopen" : "Mark done", () => send({ act: "mark_comment", done: !done })),
+    button("quiet", "Edit", () => openDraft({ session, path, text, id })),
+    button("quiet", "Delete…", remove),
+  ];
 }
 
-export function commentBox(comment) {
-  const status = comment.done ? badge("good", "done") : badge("warn", "open");
-  const head = el("header", el("b", `Comment ${comment.id}`), status, clock(comment.time), resolveButton(comment));
-  return el(`div.comment.${comment.done ? "done" : ""}`, head, el("p", comment.text));
-}
+/**
+ * Where its lines are not in view, it quotes them.
+ * @type {(comment: Remark, isApart: boolean) => HTMLElement}
+ */
+export const commentBox = (comment, isApart) => {
+  if (editOf(comment)) return Object.assign(formOf(editOf(comment)), { id: commentId(comment) });
+  const where = [comment.removed && "old", comment.last_line ? "lines" : "line", linesOf(comment)].filter(Boolean);
+  const head = el(
+    "div.about",
+    el("b", `Comment ${comment.id}`),
+    comment.done ? badge("good", "done") : badge("warn", "open"),
+    el("span.hint", where.join(" "), comment.step && ` in step ${comment.step}`),
+    clock(comment.time),
+    !isExport && commentButtons(comment),
+  );
+  const quote = isApart && comment.quote && [el("span.hint", "It was made on:"), excerpt(comment.quote)];
+  return el(
+    `div.comment.${comment.done ? "done" : ""}`,
+    { id: commentId(comment) },
+    head,
+    quote,
+    el("p", comment.text),
+  );
+};
 
-/** The line that a comment is on now: the nearest that reads as it did. */
-export function lineOfComment({ line, quote }, rows) {
-  const alike = rows.filter((row) => row.new && row.text?.trim() === quote?.trim()).map((row) => row.new);
-  return alike.sort((a, b) => Math.abs(a - line) - Math.abs(b - line))[0] ?? line;
-}
+/** @type {(text: string) => string} */
+const plain = (text) =>
+  text
+    .replace(/[\u{10ff80}-\u{10ffff}\ufffd]/gu, "")
+    .trim()
+    .slice(0, 80);
 
-/** A form for `row`, which stays the same element while its file is redrawn. */
-export function commentForm(path, row, close) {
-  const problem = el("div");
-  const form = { row };
-  const send = button("primary", "Comment", async () => {
-    send.disabled = true;
-    try {
-      await act({ act: "comment", path, line: form.row.new, text: form.text.value });
-      close();
-      changed();
-    } catch (error) {
-      fill(problem, explanation(error));
-    }
-    send.disabled = false;
-  });
-  const onkeydown = (event) => (submits(event) ? send.click() : event.key === "Escape" && close());
-  form.text = el("textarea", {
-    rows: 3,
-    ariaLabel: "Comment",
-    placeholder: "Tell the agent what to change",
-    onkeydown,
-  });
-  form.node = el("div.comment", form.text, problem, el("footer", button("", "Cancel", close), send));
-  return form;
-}
+/**
+ * The row that a comment starts on now: the nearest that reads as it did, if any does.
+ * @type {(comment: Remark, rows: Row[]) => Row}
+ */
+export const rowOfComment = ({ line, quote, removed }, rows) => {
+  /** @type {(row: Row) => number} */
+  const number = (row) => (removed ? row.old : row.disk);
+  const first = quote && plain(quote.split("\n")[0]);
+  const alike = rows.filter((row) => number(row) && (typeof quote === "string" ? plain(row.text) === first : true));
+  return alike.sort((a, b) => Math.abs(number(a) - line) - Math.abs(number(b) - line))[0];
+};
 
-export function drawComments(reveal) {
+/** The comments that the reader has opened in the list, since no file in view has them. @type {Set<string>} */
+const openInList = new Set();
+
+export function drawComments() {
   const open = state.comments.filter((comment) => !comment.done);
+  /** @param {Remark} comment */
   const item = (comment) => {
-    const place = `${legible(comment.path.split("/").pop())}:${comment.line}`;
-    const jump = button("remark", [el("code", place), el("span", comment.text)], () =>
-      reveal(comment.path, comment.id),
-    );
-    return el(`div.listed.${comment.done ? "done" : ""}`, jump, resolveButton(comment));
+    const id = commentId(comment);
+    const show = async () => {
+      if (!openInList.delete(id) && !(await revealComment(comment))) openInList.add(id);
+      drawComments();
+    };
+    const place = el("code", `${legible(comment.path.split("/").pop())}:${linesOf(comment)}`);
+    const isOpen = openInList.has(id) && !byId("cards").contains(byId(id));
+    const jump = button("remark", [place, !isOpen && el("span", comment.text)], show);
+    return el(`div.listed.${comment.done ? "done" : ""}`, jump, isOpen && commentBox(comment, true));
   };
+  const isStray = (/** @type {Draft} */ { session, path, id, step }) =>
+    !id && !step && !state.steps && session === state.session && !state.files.some((file) => file.path === path);
+  const strays = drafts.filter(isStray).map((draft) => {
+    const discard = button("", "Discard", () => closeDraft(draft));
+    return el(
+      "div.comment",
+      el("b", `Draft for ${legible(draft.path)}, which has no change now`),
+      el("p", draft.text),
+      discard,
+    );
+  });
   const all = [...open, ...state.comments.filter((comment) => comment.done)];
-  fill(byId("comments"), all.length > 0 && [el("h2", `Comments · ${open.length} open`), all.map(item)]);
+  const focused = /** @type {HTMLElement} */ (document.activeElement.closest("#comments textarea"));
+  refill(byId("comments"), all.length > 0 && [el("h2", `Comments · ${open.length} open`), all.map(item)], strays);
+  focused?.focus();
 }

@@ -1,125 +1,85 @@
-// The bar at the top, and the summary above the files.
-import { redo, revertStep, rollBack, squash } from "./actions.js";
+// The bar at the top, and the offer to follow a later session.
+import { redo } from "./actions.js";
 import { isSplit } from "./diff.js";
-import { badge, button, byId, clock, count, el, fill, legible, notice, tally } from "./dom.js";
-import { visibleCards } from "./files.js";
+import { badge, button, byId, count, el, legible, refill } from "./dom.js";
+import { redrawComments } from "./files.js";
 import { showKeys } from "./keys.js";
-import { canEdit, isExport } from "./source.js";
-import { go, link, prefer, preference, state } from "./state.js";
-import { isTimelineOpen, showTimeline, stepBadges } from "./timeline.js";
-
-export const canSquash = () => !isExport && ["open", "fetched"].includes(state.info?.state);
+import { squash } from "./landing.js";
+import { picks, setPicks } from "./picks.js";
+import { canEdit, canSquash, isExport } from "./source.js";
+import { ALL, go, preferences, state } from "./state.js";
+import { isTimelineOpen, showTimeline } from "./timeline.js";
+import { toggleSidebar } from "./tree.js";
 
 export function applyTheme() {
-  document.documentElement.style.colorScheme = preference("theme") ?? "";
+  document.documentElement.style.colorScheme = preferences.get("theme") ?? "";
 }
 
 export function toggleTheme() {
-  const isDark = preference("theme")
-    ? preference("theme") === "dark"
-    : matchMedia("(prefers-color-scheme: dark)").matches;
-  prefer("theme", isDark ? "light" : "dark");
+  const theme = preferences.get("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark");
+  preferences.set("theme", theme === "dark" ? "light" : "dark");
   applyTheme();
 }
 
+/** @param {boolean} split */
 export function setLayout(split) {
-  prefer("layout", split ? "split" : "unified");
-  for (const { view } of visibleCards()) view.freshen();
+  preferences.set("layout", split ? "split" : "unified");
+  redrawComments();
   drawHeader();
 }
 
 export const toggleTimeline = () => showTimeline(!isTimelineOpen());
 
 function sessionPicker() {
-  const option = ({ name, state: status, step_count }) =>
-    el(
-      "option",
-      { value: name, selected: name === state.session },
-      `${name} · ${count(step_count, "step")}${status === "open" ? "" : ` · ${status}`}`,
-    );
-  const missing = !state.info && el("option", { selected: true, disabled: true }, "Choose a session");
-  const onchange = ({ target }) => go(null, target.value);
+  /** @type {(value: string, label: string) => HTMLElement} */
+  const option = (value, label) => el("option", { value, selected: value === state.session }, label);
+  const offersAll = state.session === ALL || state.sessions.filter((info) => info.state === "open").length > 1;
   return el(
     "select",
-    { id: "sessions", ariaLabel: "Session", onchange },
-    missing,
-    state.sessions.toReversed().map(option),
+    { id: "sessions", ariaLabel: "Session", onchange: ({ target }) => go(null, target.value) },
+    !state.info && el("option", { selected: true, disabled: true }, "Choose a session"),
+    offersAll && option(ALL, "All open sessions"),
+    state.sessions
+      .toReversed()
+      .map((it) =>
+        option(it.name, `${it.name} · ${count(it.step_count, "step")}${it.state === "open" ? "" : ` · ${it.state}`}`),
+      ),
   );
 }
 
 export function drawHeader() {
-  const { info } = state;
-  const focused = byId("header").contains(document.activeElement) && document.activeElement.id;
+  const [{ info }, ticked] = [state, canSquash() ? Object.keys(picks()).length : 0];
+  /** @type {(label: string, split: boolean) => HTMLElement} */
   const layout = (label, split) =>
     button("", label, () => setLayout(split), { id: label, ariaPressed: String(isSplit() === split) });
+  const ariaExpanded = String(byId("sidebar").matches(".open"));
   document.title = [state.session, state.project, "Redraft"].filter(Boolean).join(" · ");
-  fill(
+  refill(
     byId("header"),
     el("h1", "Redraft", el("span.hint", legible(state.project))),
     isExport ? el("b", state.session) : state.sessions.length > 0 && sessionPicker(),
     info && (isExport ? badge("plain", "read-only") : badge(info.state === "open" ? "good" : "plain", info.state)),
     el("span.spacer"),
-    info && el("span.segments", layout("Unified", false), layout("Split", true)),
-    info &&
+    info && [
+      el("span.segments", layout("Unified", false), layout("Split", true)),
+      button("quiet", "Files", toggleSidebar, { id: "show-files", ariaExpanded }),
       button("quiet", "Timeline", toggleTimeline, { id: "show-timeline", title: "Show or hide the timeline (t)" }),
+    ],
     button("quiet", "◐", toggleTheme, { id: "theme", ariaLabel: "Switch theme", title: "Light or dark (d)" }),
     button("quiet", "?", showKeys, { id: "keys", ariaLabel: "Keys", title: "Keys (?)" }),
     canEdit() && button("", "Redo", redo, { id: "redo", title: "Bring back what was last taken back (r)" }),
-    canSquash() && button("primary", "Squash…", squash, { id: "squash" }),
-  );
-  if (focused) byId(focused)?.focus();
-}
-
-function stepFacts(step, prompt) {
-  const fact = (name, value) => value && [el("dt", name), el("dd", value)];
-  const merged = ({ merger, verification, repairs = [] }) => [`${merger}, ${verification}`, ...repairs].join("\n");
-  return el(
-    "dl",
-    fact("Prompt", prompt),
-    fact("Instructions", step.instructions),
-    fact("Command", step.command),
-    fact("Made by", step.own && [step.tool, step.actor].filter(Boolean).join(", ")),
-    step.merges?.map((merge) => fact("Merge", merged(merge))),
-    step.flags?.map(({ path, rule }) => fact("Flag", `The rule ${rule} would have refused ${legible(path)}`)),
+    ticked > 0 && button("", "Untick all", () => setPicks({}), { id: "untick" }),
+    canSquash() && button("primary", ticked ? `Squash ${ticked} ticked…` : "Squash…", squash, { id: "squash" }),
   );
 }
 
-export function drawSummary({ step, prompt, omitted }) {
-  const { info, steps, files } = state;
-  const sum = (side) => files.reduce((total, file) => total + file[side], 0);
-  const title = step
-    ? `Step ${step.step}: ${legible(step.subject)}`
-    : steps
-      ? `Steps ${steps.join(" to ")}`
-      : "Net change";
-  const origin = [
-    info.branch && ["on ", el("code", info.branch)],
-    info.base && [" from ", el("code", info.base.slice(0, 10))],
-  ];
-  const actions = canEdit() && [
-    step?.own && button("", "Revert step", () => revertStep(step.step)),
-    steps && steps[1] < info.step_count && button("", "Roll back to here…", () => rollBack(steps[1])),
-    !steps && files.length > 0 && button("quiet", "Roll back all…", () => rollBack(0)),
-  ];
-  const why = info.step_count
-    ? "The session's work has been taken back, or cancels out."
-    : "Its edits will show here as they are made.";
-  fill(
-    byId("summary"),
-    steps && el("a", { href: link(null) }, "← Net change"),
-    el("div.title", el("h2", title), step && stepBadges(step), el("span.spacer"), actions),
-    el(
-      "div.facts",
-      el("span", count(files.length, "file")),
-      tally({ added: sum("added"), removed: sum("removed") }),
-      step
-        ? [clock(step.time), el("code", step.commit.slice(0, 10))]
-        : el("span", steps ? "Outside changes are included" : origin),
-      !steps && info.landed && el("span", "landed as ", el("code", info.landed.slice(0, 10))),
-    ),
-    step && stepFacts(step, prompt),
-    omitted
-      ? notice("Left out", "An export does not hold the diffs of outside steps, or of undone ones.")
-      : !files.length && notice("No changes", !steps && why),
-  );
+/** @param {Info} latest The session that wrote last. */
+export function drawOffer(latest) {
+  const { info } = state;
+  const isLater = latest?.state === "open" && info?.started <= latest.started && info.name !== latest.name;
+  const name = isLater && (info.state !== "open" || info.started < latest.started) ? latest.name : "";
+  if (byId("offer").dataset.name === name) return;
+  byId("offer").dataset.name = name;
+  byId("offer").hidden = !name;
+  refill(byId("offer"), name && [`The work goes on in ${name}.`, button("", "Follow it", () => go(null, name))]);
 }

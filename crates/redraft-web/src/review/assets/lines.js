@@ -7,18 +7,36 @@ const CONTEXT = 3;
 const HUNK_GAP = 1;
 
 /**
- * A row has a `kind` (same, removed, added or skip), its `old` and `new` numbers, and whether it is `shown`.
- * A changed row has a `hunk`, whose `lines` name it to the server.
+ * Where a line of the new side is on disk. For one that someone has altered, that is where their text starts.
+ * @type {(line: number, ranges: number[][]) => {disk: number, isAltered: boolean}}
  */
-export function rowsOf(path, blocks) {
-  const [rows, tokenize] = [[], tokenizer(path)];
-  let [oldLine, newLine, carry, hunk, hunkEnd] = [1, 1, {}, null, -Infinity];
+const onDisk = (line, ranges) => {
+  const [, end = 0, diskStart = 0, diskEnd = 0] = ranges.findLast(([start]) => start < line) ?? [];
+  return { disk: line <= end ? diskStart + 1 : line - end + diskEnd, isAltered: line <= end };
+};
+
+/** @type {(path: string, content: Content) => Row[]} */
+export const rowsOf = (path, { blocks, altered }) => {
+  const [rows, tokenize, ranges] = [/** @type {Row[]} */ ([]), tokenizer(path), altered?.ranges ?? []];
+  let [oldLine, newLine, carry, hunkEnd] = [1, 1, {}, -Infinity];
+  /** @type {Hunk[]} */
+  const hunks = [];
+  /** @type {(kind: string, line: string, side: Carry, more?: Partial<Row>) => void} */
   const push = (kind, line, side, more) => {
     const text = line.replace(/\r?\n$/, "");
-    const numbers = { old: kind !== "added" && oldLine++, new: kind !== "removed" && newLine++ };
-    rows.push({ kind, text, ending: line.slice(text.length), tokens: tokenize(text, side), ...numbers, ...more });
+    const place = { base: oldLine, ...(kind !== "removed" && onDisk(newLine, ranges)) };
+    const numbers = { old: kind === "added" ? 0 : oldLine++, new: kind === "removed" ? 0 : newLine++ };
+    rows.push({
+      kind,
+      text,
+      ending: line.slice(text.length),
+      tokens: tokenize(text, side),
+      ...place,
+      ...numbers,
+      ...more,
+    });
   };
-  for (const { same, skip, removed, added, marks } of blocks) {
+  for (const { same, skip, removed, added, marks, moved, reformatted } of blocks) {
     if (same) {
       for (const line of same) push("same", line, carry);
     } else if (skip) {
@@ -26,33 +44,46 @@ export function rowsOf(path, blocks) {
       [oldLine, newLine, carry] = [oldLine + skip, newLine + skip, {}];
     } else {
       // A deletion is named by the line before it.
-      const first = added.length ? newLine : Math.max(1, newLine - 1);
-      if (newLine - hunkEnd > HUNK_GAP) hunk = { lines: [first, first], start: rows.length };
+      const first = onDisk(added.length ? newLine : Math.max(1, newLine - 1), ranges).disk;
+      if (newLine - hunkEnd > HUNK_GAP) hunks.push({ id: "", lines: [first, first], start: rows.length });
+      const hunk = hunks.at(-1);
       const endings = new Set([...removed, ...added].map((line) => /\r?\n$/.exec(line)?.[0]).filter(Boolean));
-      const [oldCarry, shared] = [{ ...carry }, { hunk, mixedEndings: endings.size > 1 }];
-      removed.forEach((line, index) => push("removed", line, oldCarry, { ...shared, marks: marks?.[0][index] }));
-      added.forEach((line, index) => push("added", line, carry, { ...shared, marks: marks?.[1][index] }));
-      hunk.lines[1] = Math.max(first, newLine - 1);
+      /** @type {(side: number, index: number) => Partial<Row>} */
+      const about = (side, index) => ({
+        hunk,
+        mixedEndings: endings.size > 1,
+        marks: marks?.[side][index],
+        dimmed: reformatted ? "reformatted" : moved[side][index] ? "moved" : "",
+      });
+      const oldCarry = { ...carry };
+      hunk.id += JSON.stringify([oldLine, removed, added]);
+      removed.forEach((line, index) => push("removed", line, oldCarry, about(0, index)));
+      added.forEach((line, index) => push("added", line, carry, about(1, index)));
+      hunk.lines[1] = Math.max(first, onDisk(newLine - 1, ranges).disk);
       hunkEnd = newLine;
     }
   }
   rows.forEach((row, index) => row.hunk && showAround(rows, index));
   return rows;
-}
+};
 
-export function showAround(rows, index) {
+/** @type {(rows: Row[], index: number) => void} */
+export const showAround = (rows, index) => {
   for (const row of rows.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1)) row.shown = row.kind !== "skip";
-}
+};
 
+/** @param {string} text */
 function spelledOut(text) {
   return text.split(UNSEEN).map((part, index) => (index % 2 ? el("span.unseen", codePoint(part)) : part));
 }
 
+/** @param {Row} row */
 export function colouredText({ text, tokens, marks = [], hunk, ending, mixedEndings }) {
   const edges = [0, text.length, ...[...tokens, ...marks].flatMap(([start, end]) => [start, end])];
   const cuts = [...new Set(edges)].sort((a, b) => a - b);
   const pieces = cuts.slice(1).map((end, index) => {
     const start = cuts[index];
+    /** @type {(range: Token | Lines) => boolean} */
     const covers = (range) => range[0] <= start && start < range[1];
     const [kind, marked, piece] = [tokens.find(covers)?.[2], marks.some(covers), spelledOut(text.slice(start, end))];
     return kind || marked ? el(`${marked ? "mark" : "span"}.${kind ? `is-${kind}` : ""}`, piece) : piece;
@@ -60,3 +91,25 @@ export function colouredText({ text, tokens, marks = [], hunk, ending, mixedEndi
   const note = !ending ? "no newline" : mixedEndings && ending === "\r\n" && "CRLF";
   return [pieces, hunk && note && el("span.unseen", note)];
 }
+
+/** @type {(rows: Row[], row: Row) => Mark} */
+export const markOf = (rows, row) => {
+  const at = rows.indexOf(row);
+  return { kind: row.kind, texts: [0, -1, 1].map((by) => rows[at + by]?.text), base: row.base, new: row.new };
+};
+
+/**
+ * The row that a mark stands for: one that reads the same if there is any, and the nearest.
+ * @type {(rows: Row[], mark: Mark) => Row}
+ */
+export const rowAt = (rows, mark) => {
+  let [best, least] = [/** @type {Row} */ (null), Infinity];
+  rows.forEach((row, at) => {
+    const isAlike = row.text === mark.texts[0];
+    const neighbours = [-1, 1].filter((by, index) => isAlike && rows[at + by]?.text === mark.texts[index + 1]).length;
+    const likeness = 6 * Number(isAlike) + 3 * Number(row.kind === mark.kind) + neighbours;
+    const distance = Math.abs(row.base - mark.base) * 1e4 + Math.abs(row.new - mark.new) - likeness * 1e12;
+    if (distance < least) [best, least] = [row, distance];
+  });
+  return best;
+};

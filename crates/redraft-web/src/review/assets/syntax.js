@@ -14,6 +14,7 @@ const BLOCK_COMMENT = { "/*": ["*/", "comment"] };
 const LONG_STRINGS = { '"""': ['"""', "string"], "'''": ["'''", "string"] };
 
 // Each family: its file endings, its line comment, its strings, and what opens and closes a token of several lines.
+/** @type {[string, string, string, Record<string, string[]>][]} */
 const FAMILIES = [
   ["rs", "//", String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\[^']+|\\')'`, BLOCK_COMMENT],
   ["js jsx mjs cjs ts tsx go", "//", QUOTED, { ...BLOCK_COMMENT, "`": ["`", "string"] }],
@@ -22,11 +23,12 @@ const FAMILIES = [
   ["sh bash zsh rb pl r ex exs yml yaml tf nix ini dockerfile makefile", "(?<!\\S)#", QUOTED, {}],
   ["sql lua hs", "--", QUOTED, BLOCK_COMMENT],
   ["css", "(?!)", QUOTED, BLOCK_COMMENT],
-  ["html htm xml svg vue svelte", "(?!)", '"[^"]*"', { "<\!--": ["-->", "comment"] }],
+  ["html htm xml svg vue svelte", "(?!)", '"[^"]*"', { "\x3c!--": ["-->", "comment"] }],
 ];
 
 const LONGEST_COLOURED = 2000;
 
+/** @param {string} word @param {string} next */
 function kindOfWord(word, next) {
   if (KEYWORDS.has(word)) return "keyword";
   if (CONSTANTS.has(word) || /^(\d|[A-Z][A-Z\d_]+$)/.test(word)) return "constant";
@@ -37,6 +39,8 @@ function kindOfWord(word, next) {
 /**
  * Gives a function from a line to its `[start, end, kind]` tokens. It is called on a file's lines in order, with an
  * object in which it notes a token that is still open.
+ * @param {string} path
+ * @returns {(line: string, carry: Carry) => Token[]}
  */
 export function tokenizer(path) {
   const ending = path.toLowerCase().split(/[./]/).pop();
@@ -46,7 +50,9 @@ export function tokenizer(path) {
   const openers = Object.keys(long).map((opener) => opener.replace("*", "\\*"));
   const pattern = new RegExp(`(${openers.join("|") || "(?!)"})|(${comment}.*)|(${string})|\\w+`, "g");
   return (line, carry) => {
+    /** @type {Token[]} */
     const tokens = [];
+    /** @type {(start: number, from: number) => void} */
     const close = (start, from) => {
       const [closer, kind] = carry.open;
       const found = line.indexOf(closer, from);

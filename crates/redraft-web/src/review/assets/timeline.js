@@ -1,17 +1,35 @@
 // The steps by turn, newest first, a page at a time.
-import { explanation } from "./actions.js";
-import { badge, button, byId, clock, count, el, fill, legible, sentence } from "./dom.js";
-import { ask, isExport } from "./source.js";
-import { go, link, prefer, preference, state } from "./state.js";
+import {
+  badge,
+  button,
+  byId,
+  clock,
+  count,
+  el,
+  explanation,
+  fill,
+  isNarrow,
+  legible,
+  refill,
+  sentence,
+} from "./dom.js";
+import { pickBox } from "./picks.js";
+import { ask, canSquash, isExport } from "./source.js";
+import { ALL, go, identity, link, preferences, state } from "./state.js";
 
-const emptyLog = (path) => ({ session: state.session, path, steps: [], prompts: new Map(), more: false });
+/** @typedef {{turn: string, session: string, entries: (Step | Refusal)[]}} Run */
+
+/** @type {(path?: string) => {of: string, path: string, steps: Step[], prompts: Map<string, string>, more: boolean}} */
+const emptyLog = (path) => ({ of: identity(state.info), path, steps: [], prompts: new Map(), more: false });
 
 let log = emptyLog();
 
+/** @param {Step} step */
 export function stepBadges(step) {
   const repaired = step.merges?.some((merge) => merge.verification === "repaired");
   return [
-    !step.own && badge("outside", "outside", "Found on disk; the session did not write it"),
+    step.unsure && badge("outside", "unsure", "It may have been the agent's or a person's"),
+    !step.own && !step.unsure && badge("outside", "outside", "Found on disk; the session did not write it"),
     step.own && step.kind !== "edit" && badge("plain", step.kind),
     step.observed && badge("info", "observed", "A command made this change, and Redraft saw it"),
     repaired && badge("warn", "repaired", "The model changed lines outside the edit, and those changes were dropped"),
@@ -20,31 +38,37 @@ export function stepBadges(step) {
   ];
 }
 
-export const isTimelineOpen = () => (preference("timeline") ?? (innerWidth > 1100 ? "open" : "closed")) === "open";
+const timelinePreference = () => (isNarrow() ? "narrow timeline" : "timeline");
 
+export const isTimelineOpen = () => preferences.get(timelinePreference()) ?? innerWidth > 1100;
+
+/** @param {boolean} isOpen */
 export function showTimeline(isOpen) {
-  prefer("timeline", isOpen ? "open" : "closed");
+  preferences.set(timelinePreference(), isOpen);
   return loadTimeline();
 }
 
+/** @param {string} [path] */
 export function filterTimeline(path) {
   log = emptyLog(path);
   return showTimeline(true);
 }
 
-/** Reads the newest page, or the one `before` a step. */
+/**
+ * Reads the newest page, or the one before a step.
+ * @param {number} [before]
+ */
 export async function loadTimeline(before) {
   byId("timeline").hidden = !isTimelineOpen() || !state.info;
   if (byId("timeline").hidden) return;
-  if (log.session !== state.session || log.started !== state.info.started) {
-    log = { ...emptyLog(log.session === state.session ? log.path : undefined), started: state.info.started };
-  }
+  if (log.of !== identity(state.info)) log = emptyLog();
   const asked = log;
   try {
+    /** @type {{steps: Step[], more: boolean, prompts: Record<string, string>}} */
     const page = await ask("timeline", { before, path: log.path });
     if (asked !== log) return;
     const oldest = page.steps.at(-1);
-    const joins = log.steps.some((step) => step.commit === oldest?.commit);
+    const joins = state.session !== ALL && log.steps.some((step) => step.commit === oldest?.commit);
     const older = joins ? log.steps.filter((step) => step.step < oldest.step) : [];
     log.steps = [...log.steps.filter((step) => step.step >= before), ...page.steps, ...older];
     if (!older.length) log.more = page.more;
@@ -55,18 +79,22 @@ export async function loadTimeline(before) {
   }
 }
 
-const isChosen = (number) => state.steps && state.steps[0] <= number && number <= state.steps[1];
-
+/** @param {Step} step */
 function stepItem(step) {
+  const [{ steps }, number] = [state, step.step];
+  /** @param {MouseEvent} event */
   const onclick = (event) => {
-    if (!event.shiftKey || !state.steps || isExport) return;
+    if (!event.shiftKey || !steps || isExport) return;
     event.preventDefault();
-    go([Math.min(state.steps[0], step.step), Math.max(state.steps[1], step.step)]);
+    go([Math.min(steps[0], number), Math.max(steps[1], number)]);
   };
+  const isChosen = steps && steps[0] <= number && number <= steps[1];
+  const isNew = number > state.since && step.own && step.tool !== "review";
+  const id = state.session === ALL ? `step-${step.session}-${number}` : `step-${number}`;
   return el(
-    `a.step.${step.own ? "" : "outside"}.${isChosen(step.step) ? "chosen" : ""}`,
-    { href: link([step.step, step.step]), id: `step-${step.step}`, onclick },
-    el("span.dot", step.step),
+    `a.step.${step.own ? "" : "outside"}.${isChosen ? "chosen" : ""}.${isNew ? "fresh" : ""}`,
+    { href: link([number, number], step.session), id, onclick, title: isNew ? "New since you last looked" : "" },
+    el("span.dot", number),
     el(
       "div",
       el("div.subject", legible(step.subject)),
@@ -76,6 +104,7 @@ function stepItem(step) {
   );
 }
 
+/** @param {Refusal} refusal */
 function refusalItem({ code, rule, message, tool, time }) {
   const facts = el("div.facts", tool && el("code", tool), clock(time), badge("bad", `refused: ${rule ?? code}`));
   return el(
@@ -87,46 +116,45 @@ function refusalItem({ code, rule, message, tool, time }) {
 
 /** Steps and refusals in runs that share a turn. An outside step goes with the step that found it. */
 function turns() {
-  const since = log.more ? log.steps.at(-1).time : -Infinity;
-  const refusals = log.path ? [] : state.refusals.filter((refusal) => refusal.time >= since);
+  /** @type {(Step | Refusal)[]} */
   const entries = [...log.steps];
-  for (const refusal of refusals) {
-    // Times are in whole seconds, so the turn settles a tie.
-    const isEarlier = ({ time, turn }) => time < refusal.time || (time === refusal.time && turn === refusal.turn);
-    const at = entries.findIndex(isEarlier);
-    entries.splice(at < 0 ? entries.length : at, 0, refusal);
+  for (const refusal of log.path ? [] : state.refusals) {
+    const after = refusal.after_step ?? log.steps.find((step) => step.time <= refusal.time)?.step ?? 0;
+    const at = entries.findIndex((entry) => ("step" in entry ? entry.step : (entry.after_step ?? Infinity)) <= after);
+    if (at >= 0 || !log.more) entries.splice(at < 0 ? entries.length : at, 0, refusal);
   }
+  /** @type {Run[]} */
   const runs = [];
   for (const entry of entries) {
-    const run = runs.at(-1);
-    if (run && (run.turn === entry.turn || entry.own === false)) run.entries.push(entry);
-    else runs.push({ turn: entry.turn, entries: [entry] });
+    const [run, session] = [runs.at(-1), ("step" in entry && entry.session) || state.session];
+    if (run?.session === session && (run.turn === entry.turn || ("own" in entry && !entry.own)))
+      run.entries.push(entry);
+    else runs.push({ turn: entry.turn, session, entries: [entry] });
   }
   return runs;
 }
 
-function turnItem({ turn, entries }) {
-  const numbers = entries.map((entry) => entry.step).filter(Boolean);
-  const [prompt, range] = [log.prompts.get(turn), [numbers.at(-1), numbers[0]]];
-  const whole =
-    numbers.length > 1 && !isExport && !log.path && el("a", { href: link(range) }, `Diff ${range.join("–")}`);
-  const head =
-    turn && el("header", el(prompt ? "p" : "p.hint", { title: prompt ?? "" }, prompt ?? `Turn ${turn}`), whole);
-  return el(
-    "section.turn",
-    head,
-    entries.map((entry) => (entry.step ? stepItem(entry) : refusalItem(entry))),
+/** @type {(run: Run, index: number, runs: Run[]) => Child} */
+const turnItem = ({ turn, session, entries }, index, runs) => {
+  const numbers = entries.filter((entry) => "step" in entry).map((entry) => entry.step);
+  const [prompt, range] = [log.prompts.get(turn), /** @type {Lines} */ ([numbers.at(-1), numbers[0]])];
+  const hasRange = numbers.length > 1 && !isExport && !log.path;
+  const head = el(
+    "header",
+    canSquash() && numbers.length > 0 && pickBox(`turn ${turn}`, "Tick this turn to land", () => ({ turn })),
+    el(prompt ? "p" : "p.hint", { title: prompt ?? "" }, prompt ?? `Turn ${turn}`),
+    hasRange && el("a", { href: link(range, session) }, `Diff ${range.join("–")}`),
   );
-}
+  const items = entries.map((entry) => ("step" in entry ? stepItem(entry) : refusalItem(entry)));
+  const starts = state.session === ALL && runs[index - 1]?.session !== session;
+  return [starts && el("h2", el("a", { href: link(null, session) }, session)), el("section.turn", turn && head, items)];
+};
 
 function drawTimeline() {
   const pane = byId("timeline");
-  const [focused, wasChosen] = [
-    pane.contains(document.activeElement) && document.activeElement.id,
-    pane.querySelector(".chosen")?.id,
-  ];
+  const wasChosen = pane.querySelector(".chosen")?.id;
   const refused = state.refusals.length > 0 && ` · ${state.refusals.length} refused`;
-  fill(
+  refill(
     pane,
     el("h2", `Timeline · ${count(state.info.step_count, "step")}`, refused),
     el(
@@ -140,7 +168,6 @@ function drawTimeline() {
     turns().map(turnItem),
     log.more && button("earlier", "Show earlier steps", () => loadTimeline(log.steps.at(-1).step)),
   );
-  if (focused) byId(focused)?.focus({ preventScroll: true });
   const chosen = pane.querySelector(".chosen");
   if (chosen?.id !== wasChosen) chosen?.scrollIntoView({ block: "nearest" });
 }

@@ -137,7 +137,9 @@ impl<'a> Watch<'a> {
     /// Records what the hooks have written, and says so. A person may have typed meanwhile, so a change that no hook
     /// has staged is unsure unless it only formats a file that was to land.
     pub fn record(&self, plan: &Plan) -> Result<Option<String>> {
-        let (locked, amended, repo) = (self.call.lock()?, self.amended.borrow(), self.gate.repo());
+        // What they wrote is recorded even if the squash was cancelled meanwhile.
+        let locked = self.call.store().lock(self.call.warnings())?;
+        let (amended, repo) = (self.amended.borrow(), self.gate.repo());
         let stored = StoredSession::load(locked.store(), locked.git(), &self.owner.0.name)?;
         let is_same = |it: &StoredSession| {
             it.record.id == self.owner.0.record.id && it.record.tree == locked.store().layout().tree_id()

@@ -12,8 +12,8 @@ use crate::{
 /// A line of a file as a step left it. Step 0 is the base.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Anchor {
-    step: u64,
-    line: usize,
+    pub step: u64,
+    pub line: usize,
 }
 
 /// `None` if no step has recorded that line under that name.

@@ -3,13 +3,15 @@
 mod anchor;
 mod blame;
 mod comments;
+mod place;
 
 use std::path::Path;
 
 pub(crate) use blame::blame;
 pub use blame::{BlameLine, Origin};
 pub use comments::Comment;
-pub(crate) use comments::{comment, comments, resolve_comment};
+pub(crate) use comments::{Amendment, amend_comment, comment, comments};
+pub use place::Place;
 use redraft_policy::Access;
 use redraft_store::{Node, Reader, RepoPath, Step};
 use redraft_text::Document;

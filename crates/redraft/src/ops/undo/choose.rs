@@ -85,6 +85,24 @@ pub(super) fn to_redo(
     Err(Error::new(Code::NothingToUndo, "the session has nothing to redo", hint).or(Remedy::Revert))
 }
 
+/// Step `number`, if it took something back that is still gone.
+pub(super) fn taking_back(
+    history: impl Iterator<Item = Result<Step>>,
+    number: u64,
+    reaches: impl Fn(&Step) -> bool,
+) -> Result<RangeInclusive<u64>> {
+    let mut standing = Standing::default();
+    for step in history.take_while(|step| !step.as_ref().is_ok_and(|step| step.number < number)) {
+        let step = step?;
+        let stands = standing.admits(&step, step.only.is_empty()) && reaches(&step);
+        if stands && step.number == number && !matches!(step.kind, StepKind::Edit | StepKind::Redo) {
+            return Ok(number..=number);
+        }
+    }
+    let message = format!("step {number} took nothing back, or that has been brought back already");
+    Err(Error::new(Code::NothingToUndo, message, "").or(Remedy::ListSteps))
+}
+
 /// The latest edit of the file at `path` that still stands.
 pub(super) fn in_file(
     history: impl Iterator<Item = Result<Step>>,

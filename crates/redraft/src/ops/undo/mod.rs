@@ -34,6 +34,7 @@ pub(crate) enum Reversal<'a> {
     Undo,
     Turn,
     Redo,
+    RedoStep(u64),
     Rollback(u64),
     /// The first step and the last.
     Revert(u64, u64),
@@ -49,6 +50,7 @@ impl Reversal<'_> {
             Self::Undo => (StepKind::Undo, "undo".into()),
             Self::Turn => (StepKind::Undo, "undo turn".into()),
             Self::Redo => (StepKind::Redo, "redo".into()),
+            Self::RedoStep(step) => (StepKind::Redo, format!("redo {step}")),
             Self::Rollback(step) => (StepKind::Rollback, format!("rollback {step}")),
             Self::Revert(first, last) if first == last => (StepKind::Revert, format!("revert {first}")),
             Self::Revert(first, last) => (StepKind::Revert, format!("revert {first}-{last}")),
@@ -64,6 +66,7 @@ impl Reversal<'_> {
                 choose::to_undo(stored.history(reader)?, self == Self::Turn, choose::reach(call))
             }
             Self::Redo => choose::to_redo(stored.history(reader)?, choose::reach(call)),
+            Self::RedoStep(step) => choose::taking_back(stored.history(reader)?, step, choose::reach(call)),
             Self::Rollback(step) => {
                 stored.check_step(reader.git(), step)?;
                 Ok(step + 1..=stored.length(reader.git())?)
