@@ -17,6 +17,13 @@ def with_values(**values):
     return text
 
 
+def hooked_write(project, name, content):
+    given = {"file_path": str(project.root / name), "content": content}
+    project.hook("PreToolUse", tool_name="Write", tool_use_id=name, tool_input=given)
+    (project.root / name).write_text(content)
+    project.hook("PostToolUse", tool_name="Write", tool_use_id=name, tool_input=given)
+
+
 def land(page, ticked, lines):
     click(page, f"Squash {ticked} ticked…")
     expect(added(page.locator("dialog"))).to_have_text(lines)
@@ -227,8 +234,8 @@ def test_redo_after_bring_back_returns_the_earlier_hunk(project, server, page):
 
 @pytest.mark.parametrize(("choice", "own"), [("It is the agent's", ["value_9 = 'who'"]), ("It is not the agent's", [])])
 def test_an_unsure_change_is_decided_in_place(project, server, page, choice, own):
-    project.set(5, "'one'")
     project.hook("UserPromptSubmit", prompt="Go")
+    hooked_write(project, "app.py", with_values(n5="one"))
     project.hook("PreToolUse", tool_name="Bash", tool_use_id="t", tool_input={"command": "make"})
     project.save("= 9\n", "= 'who'\n")
     project.hook("UserPromptSubmit", prompt="Again")
@@ -242,10 +249,8 @@ def test_an_unsure_change_is_decided_in_place(project, server, page, choice, own
 
 def test_an_approved_hooked_edit_is_no_refusal_and_refusals_are_in_order(project, server, page):
     project.hook("UserPromptSubmit", prompt="Go")
-    given = {"file_path": str(project.root / ".env"), "content": "KEY=1\n"}
-    project.hook("PreToolUse", tool_name="Write", tool_use_id="t", tool_input=given)
-    (project.root / ".env").write_text("KEY=1\n")
-    project.hook("PostToolUse", tool_name="Write", tool_use_id="t", tool_input=given)
+    hooked_write(project, ".env", "KEY=1\n")
+    project.env["REDRAFT_SESSION"] = project.redraft("status")["session"]
     project.redraft("write", ".git/config", stdin="", ok=False)
     project.set(5, "'one'")
     page.goto(server.url)

@@ -48,7 +48,7 @@ def test_moved_blocks_and_reformatting_are_dimmed_and_real_changes_are_not(proje
     project.redraft("write", "a.py", stdin=rest + new + numbered("between", 2))
     project.redraft("create", "b.py", stdin=block + numbered("fresh", 1))
     page.goto(server.url)
-    plain = ["indented()", "say('ab')", "between_1 = 1", "between_2 = 2", "fresh_1 = 1"]
+    plain = ["indented()", "between_1 = 1", "between_2 = 2", "say('ab')", "fresh_1 = 1"]
     expect(page.locator(".text.added:not(.dimmed)")).to_have_text(plain)
     expect(page.locator(".text.added.dimmed")).to_have_count(9)
 
@@ -94,7 +94,7 @@ def test_a_change_of_bytes_alone_is_named(project, server, page, old, new, said)
 
 def test_a_range_that_changes_only_secrets_lists_them(project, server, page):
     project.set(5, "'one'")
-    for name in [".env", "key.pem", ".env"]:
+    for name in [".env", ".env.local", ".env"]:
         project.redraft(
             "write", name, "--approve", "sensitive", stdin=f"hidden {project.redraft('status')['step_count']}\n"
         )

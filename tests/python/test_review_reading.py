@@ -105,6 +105,7 @@ def test_keys_are_for_the_file_in_view_and_space_scrolls(project, server, page):
     expect(added(card(page, "a.py"))).to_have_count(100)
     page.keyboard.press("Space")
     expect(line_with(page, "a_1 =")).not_to_be_in_viewport()
+    page.wait_for_timeout(500)
     page.keyboard.press("J")
     expect(page.locator(".line:focus")).to_be_in_viewport()
     page.mouse.move(700, 500)

@@ -1,4 +1,4 @@
-//! What the reviewer does. Each is one library call.
+//! What the reviewer does.
 //!
 //! What a dialog confirms is first planned as a proposal, whose token then makes that very change or none.
 
@@ -72,6 +72,13 @@ enum Action {
     RevertFile {
         path: String,
         lines: Option<Lines>,
+        seen: String,
+    },
+    /// Gives up the session's part in a conflict's other side. A resolution first puts `restored` lines above that.
+    KeepTheirs {
+        path: String,
+        line: usize,
+        restored: usize,
         seen: String,
     },
     /// Says whose a step's change to some paths is.
@@ -155,6 +162,13 @@ impl Order {
                 let restore = listing.as_seen(path, seen)?.paths().fold(restore, Restore::path);
                 let restore = lines.iter().fold(restore, |restore, (first, last)| restore.lines(*first..=*last));
                 report(session.rollback(0, version.into_iter().fold(restore, Restore::if_version))?)
+            }
+            Action::KeepTheirs { path, line, restored, seen } => {
+                Listing::new(scope.session.diff()?).as_seen(path, seen)?;
+                if *restored > 0 {
+                    session.rollback(0, restore.path(path).lines(*line..=*line))?;
+                }
+                report(session.disown(Part::new().path(path).lines(line + restored..=line + restored))?)
             }
             Action::Claim { paths, step, is_own } => {
                 let part = paths.iter().fold(Part::new().steps(*step..=*step), Part::path);

@@ -47,8 +47,8 @@ async function carryOut(deed) {
     const { step, changes, warnings = [] } = await act(action, terms);
     const paths = changes.map(({ path }) => legible(path));
     const named = paths.slice(0, 3).join(", ") + (paths.length > 3 ? ` and ${paths.length - 3} more` : "");
-    const said = changes.length || action.act === "claim" ? done.replace("{}", () => named) : "No file changed.";
-    const canReturn = step && changes.length > 0 && !["redo", "claim"].includes(action.act);
+    const said = changes.length || ["claim", "keep_theirs"].includes(action.act) ? done.replace("{}", () => named) : "No file changed.";
+    const canReturn = step && changes.length > 0 && !["redo", "claim", "keep_theirs"].includes(action.act);
     toast(
       [said, ...warnings.map(sentence)].join(" "),
       canReturn && button("", "Bring back", () => redo(step, terms.session)),
@@ -98,6 +98,20 @@ export const revertFile = ({ session, path, fingerprint }, lines, resolutions) =
     done: lines ? "Reverted a hunk of {}." : "Reverted {}.",
     terms: { session, resolutions },
   });
+
+/**
+ * Lines that are kept are no longer the session's, or they would be a conflict again.
+ * @type {(file: Summary, conflict: Conflict, side: Side) => Promise<void>}
+ */
+export const decide = (file, { id, line, session }, side) => {
+  if (side === "session") return revertFile(file, [line, line], { [id]: side });
+  const restored = side === "both" ? session.replace(/\n$/, "").split("\n").length : 0;
+  return carryOut({
+    action: { act: "keep_theirs", path: file.path, line, restored, seen: file.fingerprint },
+    done: "The lines on disk stay, and are not the session's.",
+    terms: { session: file.session, resolutions: { [id]: side } },
+  });
+};
 
 /** @type {(file: Summary, is_own: boolean) => Promise<void>} */
 export const claim = ({ session, path, from, steps }, is_own) =>

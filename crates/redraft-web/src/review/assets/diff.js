@@ -1,5 +1,5 @@
 // Draws one file's rows, unified or side by side.
-import { revertFile } from "./actions.js";
+import { decide, revertFile } from "./actions.js";
 import { commentBox, editOf, rowOfComment } from "./comments.js";
 import { conflictBox } from "./conflicts.js";
 import { button, count, el, fill, isNarrow } from "./dom.js";
@@ -151,10 +151,9 @@ export class DiffView {
     const near = (line, side) =>
       rows.findLast((row) => row[side] && row[side] <= line) ?? rows.find((row) => !row.skip);
     for (const conflict of canEdit(file.session) ? this.conflicts : []) {
-      const { id, line } = conflict;
       add(
-        near(line, "disk"),
-        conflictBox(conflict, "back", (side) => revertFile(file, [line, line], { [id]: side })),
+        near(conflict.line, "disk"),
+        conflictBox(conflict, "back", (side) => decide(file, conflict, side)),
       );
     }
     for (const comment of this.comments) {

@@ -54,7 +54,7 @@ export function reading() {
   if (!card.body.firstChild && !card.isClosed && offsetOf(card.node) < -1) card = all[all.indexOf(card) + 1] ?? card;
   const line = focused ?? (offsetOf(card.node) < -1 && topLine(card));
   const mark = line ? markOf(card.view.rows, line.rows.findLast(Boolean)) : null;
-  return { key: card.file.key, mark, offset: offsetOf(line || card.node), isFocused: line === document.activeElement };
+  return { key: card.file.key, mark, offset: offsetOf(line || card.node), isFocused: Boolean(focused) };
 }
 
 /** @param {Anchor} anchor */
