@@ -16,6 +16,7 @@ def test_a_reviewer_reverts_a_hunk_comments_and_squashes(project, server, page):
     project.save("value_70 = 70", "value_70 = 'mine'")
     page.goto(server.url)
     expect(added(page)).to_have_text(["value_5 = 'good'", "value_9 = 'bad'"])
+    expect(page.locator(".number.added")).to_have_text(["", "5", "", "9"])
     expect(added(page).locator("mark.is-string")).to_have_text(["'good'", "'bad'"])
 
     page.get_by_label("Revert hunk").nth(1).click()

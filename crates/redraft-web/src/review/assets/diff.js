@@ -11,7 +11,7 @@ import { ALL, link, preferences, state } from "./state.js";
 
 const EXPAND_LINES = 20;
 /** A long diff is cut into parts of this many lines, which the browser lays out only near the screen. */
-const PART_LINES = 100;
+const PART_LINES = 20;
 const LONG_LINES = 600;
 
 export const isSplit = () => preferences.get("layout") === "split" && !isNarrow();
@@ -215,7 +215,7 @@ export class DiffView {
     const takesComments = canComment() && (this.isLive || (!this.isPlain && this.step));
     /** @type {(row: Row, side: "old" | "new") => HTMLElement} */
     const number = (row, side) => {
-      const offers = takesComments && row?.[side] && (side === "new" || row.kind === "removed");
+      const offers = takesComments && row?.[side] > 0 && (side === "new" || row.kind === "removed");
       const ariaLabel = `Comment on ${side === "old" ? "old " : ""}line ${row?.[side]}`;
       const onclick = (/** @type {MouseEvent} */ event) => this.startComment(row, event.shiftKey);
       const add = offers && el("button.add", { type: "button", ariaLabel, tabIndex: -1, onclick });
