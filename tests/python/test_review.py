@@ -249,6 +249,7 @@ def test_an_export_stands_alone_and_holds_nothing_private(project, page):
     token = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY1zC2"
     project.redraft("write", "keys.py", "--approve", "sensitive", stdin=f"TOKEN = '{token}'\n")
     project.redraft("run", "--", "sh", "-c", "echo made > made.txt # hidden-command")
+    project.redraft("comments", "add", "app.py", "5", f"Use {token}")
     for flags, has_command in [(["--prompts"], True), ([], False)]:
         project.redraft("review", "--output", "../review.html", "--approve", "sensitive", *flags)
         html = project.read("../review.html")

@@ -256,3 +256,24 @@ def test_an_approved_hooked_edit_is_no_refusal_and_refusals_are_in_order(project
     page.goto(server.url)
     expect(page.locator("#step-1")).to_contain_text("approved")
     expect(page.locator(".turn .dot")).to_have_text(["2", "✕", "1"])
+
+
+def test_a_file_that_became_a_folder_asks_before_its_files_go(project, server, page):
+    project.redraft("delete", "app.py")
+    project.redraft("create", "app.py/a.txt", stdin="a\n")
+    page.goto(server.url)
+    click(card(page, "app.py"), "Revert file")
+    expect(page.locator("dialog")).to_contain_text("app.py/a.txt")
+    assert project.read("app.py/a.txt") == "a\n"
+
+
+def test_a_comment_on_a_shared_file_goes_to_the_lines_author(project, server, page):
+    project.set(5, "'one'", "--session", "one")
+    project.set(40, "'two'", "--session", "two")
+    page.goto(f"{server.url}&session=*")
+    for count, label in enumerate(["Comment on line 5", "Comment on old line 5"], 1):
+        click(page, label)
+        page.keyboard.type("Why?")
+        click(page, "Comment")
+        expect(page.locator(".notes .comment p")).to_have_count(count)
+    assert len(project.redraft("comments", "--session", "one")["comments"]) == 2

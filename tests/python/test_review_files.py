@@ -105,3 +105,18 @@ def test_a_range_that_changes_only_secrets_lists_them(project, server, page):
         diff = project.redraft("diff", *steps, "--approve", "sensitive")
         assert [(it["kind"], it["private"]) for it in diff["changes"]] == [(kind, "secret") for kind in kinds]
         assert "hidden" not in diff["patch"]
+
+
+def test_layout_with_a_meaning_is_not_dimmed(project, server, page):
+    pairs = {
+        "a.js": ("// off: wipe();", "// off:\nwipe();"),
+        "b.js": ("return x;", "return\nx;"),
+        "c.sh": ("rm -r /a/x", "rm -r / a/x"),
+        "d.py": ("x = 1 - 2", "x = 1\n- 2"),
+        "e.c": ("f('a');", 'f("a");'),
+    }
+    project.commit({name: f"{old}\n" for name, (old, _) in pairs.items()})
+    for name, (_, new) in pairs.items():
+        project.redraft("write", name, stdin=f"{new}\n")
+    page.goto(server.url)
+    expect(page.locator(".text.added:not(.dimmed)")).to_have_count(8)

@@ -219,3 +219,22 @@ def test_the_preview_reloads_when_its_page_changes(project, page, changed):
         with page.expect_navigation():
             project.redraft("write", changed, stdin=files[changed].replace("red", "blue"))
         expect(page.locator("p")).to_have_text("blue" if changed == "page.html" else "red")
+
+
+@pytest.mark.parametrize("meanwhile", [["move", "app.py", "main.py"], ["rollback", "0", "app.py"]])
+def test_the_rest_of_a_sentence_runs_no_command_and_the_draft_stays(project, server, page, meanwhile):
+    project.set(5, "'one'")
+    project.redraft("create", "b.txt", stdin="b\n")
+    page.goto(server.url)
+    click(page, "Comment on line 5")
+    page.keyboard.type("please ")
+    project.redraft(*meanwhile)
+    expect(card(page, "app.py")).to_have_count(0)
+    page.wait_for_timeout(500)
+    page.keyboard.type("just fix the error", delay=30)
+    assert project.redraft("status")["step_count"] == 3
+    if meanwhile[0] == "move":
+        page.keyboard.press("Control+Enter")
+        expect(card(page, "main.py").locator(".comment p")).to_have_text("please just fix the error")
+    else:
+        expect(page.locator("#comments .comment p")).to_have_text("please")

@@ -113,7 +113,13 @@ export declare class Session {
   /** The reviewers' comments, oldest first. */
   comments(): Promise<Array<Comment>>
   /** Leaves a comment for the agent on a line, counted from 1. */
-  addComment(path: string, line: number, text: string): Promise<Comment>
+  addComment(path: string, line: number, text: string, options?: CommentOptions): Promise<Comment>
+  /** Marks a comment as not done. */
+  reopenComment(id: number): Promise<Comment>
+  /** Gives a comment another text. */
+  editComment(id: number, text: string): Promise<Comment>
+  /** Deletes a comment. The others keep their numbers. */
+  deleteComment(id: number): Promise<undefined>
   /** Marks a comment as done. */
   resolveComment(id: number): Promise<Comment>
   /** Pushes its own steps, without other people's lines, private files or prompts. */
@@ -268,10 +274,21 @@ export interface Comment {
   id: number
   path: string
   line: number
+  lastLine: number | null
+  step: number | null
+  removed: boolean
   quote: string | null
   text: string
   time: number
   done: boolean
+}
+
+export interface CommentOptions {
+  lastLine?: number
+  /** Counts the lines in this step's diff. */
+  step?: number
+  /** Counts them on the old side of that diff, or of the net change. */
+  removed?: boolean
 }
 
 /** r" A file that was read. It has no `text` unless it is UTF-8, or UTF-16 with a byte-order mark. */
@@ -479,6 +496,7 @@ export interface Published {
 /** r" A request that the policy or the verifier refused. */
 export interface Refusal {
   time: number
+  afterStep: number | null
   code: string
   rule: string | null
   message: string

@@ -179,6 +179,7 @@ impl Order {
             }
             Action::Comment { path, lines: (first, last), step, removed, text } => {
                 let place = step.iter().copied().fold(Place::lines(*first..=*last).removed(*removed), Place::in_step);
+                let session = if scope.is_all { &scope.author(path, *first, *removed)? } else { session };
                 plain(json!(session.add_comment(path, place, text)?))
             }
             Action::EditComment { id, text } => plain(json!(session.edit_comment(*id, text)?)),

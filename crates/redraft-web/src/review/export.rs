@@ -57,6 +57,9 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
         Prompts::Include => {
             (comments, said) = (session.comments()?, all_said.into_iter().collect());
             for comment in &mut comments {
+                if review::gives_secret(&comment.text) {
+                    comment.text = "[This comment holds a credential, and is left out.]".into();
+                }
                 let side = net.find(&comment.path).map(|file| file.sides()[usize::from(!comment.removed)]);
                 let shown = String::from_utf8_lossy(side.unwrap_or_default());
                 comment.quote.take_if(|quote| !quote.lines().all(|line| shown.contains(line)));

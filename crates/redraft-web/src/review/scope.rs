@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use redraft::{
-    Code, Error, Result, Session, Workspace,
-    report::{SessionInfo, SessionState},
+    Code, Error, Part, Result, Session, Workspace,
+    report::{FileDiff, Origin, SessionInfo, SessionState},
     unstable::{self, review},
 };
 use serde::{Deserialize, Serialize};
@@ -50,6 +50,26 @@ impl Scope {
             }
         }
         Ok(members)
+    }
+
+    /// The session that wrote or removed a line of the net change, or else the last that has changed its file.
+    pub fn author(&self, path: &str, line: usize, is_removed: bool) -> Result<Session> {
+        let part = || Part::new().path(path);
+        let hunks = self.session.diff_part(part())?.files.iter().flat_map(FileDiff::hunk_list).collect::<Vec<_>>();
+        let gone = hunks.iter().find_map(|hunk| hunk.removed.get(line.checked_sub(hunk.old_start)?));
+        let mut found = None;
+        for (_, session) in self.members()? {
+            let Some(file) = session.diff_part(part())?.files.pop() else { continue };
+            let is_author = match is_removed {
+                true => file.hunk_list().iter().any(|hunk| gone.is_some_and(|text| hunk.removed.contains(text))),
+                false => session.blame(path)?.iter().any(|it| it.line == line && it.origin == Origin::Own),
+            };
+            if is_author {
+                return Ok(session);
+            }
+            found = Some(session);
+        }
+        found.ok_or_else(|| super::file::changed_since(path))
     }
 
     pub fn marks(&self, change: impl Fn(&mut Marks)) -> Result<Marks> {

@@ -70,3 +70,8 @@ where
         Ok(after)
     })
 }
+
+/// Whether some words give a password or a credential.
+pub fn gives_secret(words: &str) -> bool {
+    redraft_policy::passwords::is_given_in(words.as_bytes())
+}

@@ -47,7 +47,10 @@ async function carryOut(deed) {
     const { step, changes, warnings = [] } = await act(action, terms);
     const paths = changes.map(({ path }) => legible(path));
     const named = paths.slice(0, 3).join(", ") + (paths.length > 3 ? ` and ${paths.length - 3} more` : "");
-    const said = changes.length || ["claim", "keep_theirs"].includes(action.act) ? done.replace("{}", () => named) : "No file changed.";
+    const said =
+      changes.length || ["claim", "keep_theirs"].includes(action.act)
+        ? done.replace("{}", () => named)
+        : "No file changed.";
     const canReturn = step && changes.length > 0 && !["redo", "claim", "keep_theirs"].includes(action.act);
     toast(
       [said, ...warnings.map(sentence)].join(" "),
@@ -76,7 +79,7 @@ const confirmFirst = async (deed, isAgain) => {
       plannedChanges(shown) || el("p.hint", "No file would change."),
       flags.map(({ path, rule }) => el("p.caution", `This approves a change to ${legible(path)} (${rule}).`)),
     ];
-    const label = deed.terms.force ? "Restore" : "Roll back";
+    const label = deed.terms.force ? "Restore" : deed.action.act === "rollback" ? "Roll back" : "Revert";
     dialog(deed.title, body, [button("danger", label, () => carryOut(withTerms(deed, { token })))]);
   } catch (error) {
     refused(error, deed);
@@ -92,12 +95,17 @@ export const revertStep = (step) =>
   carryOut({ action: { act: "revert", step }, done: `Reverted step ${step}.`, terms: { session: state.session } });
 
 /** @type {(file: Summary, lines?: Lines, resolutions?: Record<string, Side>) => Promise<void>} */
-export const revertFile = ({ session, path, fingerprint }, lines, resolutions) =>
-  carryOut({
+export const revertFile = ({ session, path, fingerprint }, lines, resolutions) => {
+  const deed = {
     action: { act: "revert_file", path, lines, seen: fingerprint },
     done: lines ? "Reverted a hunk of {}." : "Reverted {}.",
     terms: { session, resolutions },
-  });
+  };
+  if (!state.files.some((file) => [file.path, file.from].some((it) => it?.startsWith(`${path}/`))))
+    return carryOut(deed);
+  const what = "A file and a folder have had this name, so the files in that folder change too.";
+  return confirmFirst({ ...deed, title: `Revert ${legible(path)}`, what });
+};
 
 /**
  * Lines that are kept are no longer the session's, or they would be a conflict again.

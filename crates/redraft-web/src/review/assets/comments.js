@@ -1,7 +1,7 @@
 // Comments for the agent: beside their lines, and as a list.
 import { refused } from "./actions.js";
 import { badge, button, byId, clock, closeDialog, dialog, el, excerpt, legible, refill } from "./dom.js";
-import { closeDraft, drafts, formOf, openDraft } from "./drafts.js";
+import { discardDraft, drafts, formOf, isDraftOn, openDraft } from "./drafts.js";
 import { revealComment } from "./files.js";
 import { act, isExport } from "./source.js";
 import { changed, state } from "./state.js";
@@ -92,13 +92,13 @@ export function drawComments() {
     const jump = button("remark", [place, !isOpen && el("span", comment.text)], show);
     return el(`div.listed.${comment.done ? "done" : ""}`, jump, isOpen && commentBox(comment, true));
   };
-  const isStray = (/** @type {Draft} */ { session, path, id, step }) =>
-    !id && !step && !state.steps && session === state.session && !state.files.some((file) => file.path === path);
+  const isStray = (/** @type {Draft} */ draft) =>
+    !draft.id && draft.text && !state.files.some((file) => isDraftOn(draft, file));
   const strays = drafts.filter(isStray).map((draft) => {
-    const discard = button("", "Discard", () => closeDraft(draft));
+    const discard = button("", "Discard", () => discardDraft(draft));
     return el(
       "div.comment",
-      el("b", `Draft for ${legible(draft.path)}, which has no change now`),
+      el("b", `Draft for ${legible(draft.path)}, whose lines are not in this view`),
       el("p", draft.text),
       discard,
     );

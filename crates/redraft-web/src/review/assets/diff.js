@@ -3,11 +3,11 @@ import { decide, revertFile } from "./actions.js";
 import { commentBox, editOf, rowOfComment } from "./comments.js";
 import { conflictBox } from "./conflicts.js";
 import { button, count, el, fill, isNarrow } from "./dom.js";
-import { drafts, formOf, openDraft } from "./drafts.js";
+import { drafts, formOf, isDraftOn, openDraft } from "./drafts.js";
 import { colouredText, markOf, rowAt, rowsOf, showAround } from "./lines.js";
 import { choiceOf, pickBox, pickName } from "./picks.js";
 import { canComment, canEdit, canSquash } from "./source.js";
-import { ALL, link, preferences, state } from "./state.js";
+import { link, preferences, state } from "./state.js";
 
 const EXPAND_LINES = 20;
 /** A long diff is cut into parts of this many lines, which the browser lays out only near the screen. */
@@ -97,16 +97,8 @@ export class DiffView {
     return own.filter((comment) => this.isLive || (this.step && comment.step === this.step && !this.file.isUnsure));
   }
 
-  /** The session that its comments go to. */
-  get owner() {
-    return this.file.session === ALL ? this.file.owners?.at(-1) : this.file.session;
-  }
-
   get drafts() {
-    const { path, from, steps } = this.file;
-    const isOwn = (/** @type {Draft} */ draft) => draft.session === this.owner && [path, from].includes(draft.path);
-    const isShown = !this.isPlain && (!steps || this.step);
-    return drafts.filter((draft) => isShown && !draft.id && isOwn(draft) && draft.step === this.step);
+    return this.isPlain ? [] : drafts.filter((draft) => isDraftOn(draft, this.file));
   }
 
   /** All that the drawing depends on, apart from the rows. */
@@ -164,6 +156,7 @@ export class DiffView {
     for (const draft of this.drafts) {
       const [row, side] = [rowAt(rows, draft.mark), sideOf(draft.mark.kind === "removed")];
       const first = row[side] || near(draft.mark.new || draft.mark.base, side)[side];
+      if (side === "disk") draft.path = file.path;
       add(near(first + draft.more, side), formOf(draft, first));
     }
     return notes;
@@ -283,7 +276,7 @@ export class DiffView {
       const [first, last] = [start, row].sort((a, b) => a[side] - b[side]);
       Object.assign(draft, { mark: markOf(rows, first), more: last[side] - first[side] });
     }
-    openDraft(draft ?? { session: this.owner, path, text: "", step: this.step, mark: markOf(rows, row), more: 0 });
+    openDraft(draft ?? { session: file.session, path, text: "", step: this.step, mark: markOf(rows, row), more: 0 });
   }
 }
 

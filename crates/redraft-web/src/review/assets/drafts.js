@@ -1,5 +1,5 @@
 // Comments that are being written or edited. They outlive a reload.
-import { button, el, explanation, fill, submits } from "./dom.js";
+import { button, byId, el, explanation, fill, submits, toast } from "./dom.js";
 import { redrawComments } from "./files.js";
 import { act } from "./source.js";
 import { changed, memory } from "./state.js";
@@ -9,6 +9,13 @@ export const drafts = memory.get("drafts") ?? [];
 
 /** A form stays the same element while its file is redrawn. @type {Map<Draft, HTMLElement & {first?: number}>} */
 const forms = new Map();
+
+/** @type {(draft: Draft, file: Summary) => boolean} */
+export const isDraftOn = ({ id, session, path, step }, file) =>
+  !id &&
+  session === file.session &&
+  [file.path, file.from].includes(path) &&
+  (file.steps ? file.steps.every((number) => number === step) : !step);
 
 export const saveDrafts = () => memory.set("drafts", drafts);
 
@@ -21,13 +28,23 @@ export function openDraft(draft) {
 }
 
 /** @param {Draft} draft */
-export function closeDraft(draft) {
+function closeDraft(draft) {
   const line = /** @type {HTMLElement} */ (forms.get(draft)?.closest(".notes")?.previousElementSibling);
-  line?.focus({ preventScroll: true });
+  (line ?? byId("main")).focus({ preventScroll: true });
   if (drafts.includes(draft)) drafts.splice(drafts.indexOf(draft), 1);
   forms.delete(draft);
   saveDrafts();
   redrawComments();
+}
+
+/** @param {Draft} draft */
+export function discardDraft(draft) {
+  closeDraft(draft);
+  if (draft.text.trim())
+    toast(
+      "The draft is discarded.",
+      button("", "Restore it", () => openDraft(draft)),
+    );
 }
 
 /** @param {Draft} draft */
@@ -68,10 +85,10 @@ function newForm(draft) {
     event.stopPropagation();
     event.preventDefault();
     if (submits(event)) send.click();
-    else closeDraft(draft);
+    else discardDraft(draft);
   };
   const range = !draft.id && el("label", el("span"), last);
-  const cancel = button("", "Cancel", () => closeDraft(draft));
+  const cancel = button("", "Cancel", () => discardDraft(draft));
   const form = el("div.comment", { onkeydown }, text, problem, el("footer", range, el("span.spacer"), cancel, send));
   return form;
 }

@@ -35,12 +35,13 @@ export function rememberView() {
  */
 export const drawFiles = async (view, drawAbove) => {
   if (view === cardsView) return holding(() => arrange(cards, new Map(), drawAbove));
+  const hadFocus = byId("main").contains(document.activeElement) && !document.activeElement.matches("textarea");
   rememberView();
   cardsView = view;
   const { anchor, folds = [] } = memory.get(`view ${view}`) ?? {};
   arrange(new Map(), new Map(folds), drawAbove);
   byId("main").scrollTop = 0;
-  if (document.activeElement === document.body) byId("main").focus();
+  if (hadFocus) byId("main").focus();
   const card = cardAt(anchor?.key);
   card?.node.scrollIntoView();
   if (card && !card.isClosed) await card.ready();

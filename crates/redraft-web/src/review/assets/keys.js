@@ -101,9 +101,19 @@ export function showKeys() {
   dialog("Keys", el("dl", rows));
 }
 
+/** The box that was typed in last, until the reader goes elsewhere. @type {HTMLElement} */
+let typedIn = null;
+
+/** @param {Event} event */
+export function noteFocus({ target }) {
+  typedIn = target instanceof HTMLTextAreaElement && !target.closest("dialog") ? target : null;
+}
+
 /** @param {KeyboardEvent} event */
 export function onKey(event) {
   const target = /** @type {HTMLElement} */ (event.target);
+  // The agent may take the file away under a comment, and the rest of a sentence must not run as commands.
+  if (typedIn && target !== typedIn) return event.key === "Escape" ? byId("main").focus() : typedIn.focus();
   if (target === byId("filter") && ["Enter", "Escape"].includes(event.key)) return byId("main").focus();
   if (event.repeat && ["Enter", " "].includes(event.key) && target.closest("button")) return event.preventDefault();
   const isTyping =

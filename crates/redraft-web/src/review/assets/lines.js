@@ -108,7 +108,10 @@ export const rowAt = (rows, mark) => {
     const isAlike = row.text === mark.texts[0];
     const neighbours = [-1, 1].filter((by, index) => isAlike && rows[at + by]?.text === mark.texts[index + 1]).length;
     const likeness = 6 * Number(isAlike) + 3 * Number(row.kind === mark.kind) + neighbours;
-    const distance = Math.abs(row.base - mark.base) * 1e4 + Math.abs(row.new - mark.new) - likeness * 1e12;
+    const isNear = !isAlike && row.base === mark.base;
+    const shared = isNear ? Array.from(mark.texts[0].slice(0, 50)).findIndex((it, at) => it !== row.text[at]) : 0;
+    const distance =
+      Math.abs(row.base - mark.base) * 1e6 - shared * 1e4 + Math.abs(row.new - mark.new) - likeness * 1e13;
     if (distance < least) [best, least] = [row, distance];
   });
   return best;

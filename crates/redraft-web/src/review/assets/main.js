@@ -3,7 +3,7 @@ import { drawComments } from "./comments.js";
 import { byId, fill, notice, sentence } from "./dom.js";
 import { drawFiles, redrawComments, rememberView } from "./files.js";
 import { applyTheme, drawHeader, drawOffer } from "./header.js";
-import { ignoreSecondClick, onKey } from "./keys.js";
+import { ignoreSecondClick, noteFocus, onKey } from "./keys.js";
 import { act, ask, isExport } from "./source.js";
 import { ALL, fragment, identity, link, memory, state, stepsInUrl } from "./state.js";
 import { drawSummary } from "./summary.js";
@@ -122,6 +122,7 @@ byId("main").addEventListener("scroll", markLeaf);
 // Once the reader scrolls by hand, keys are for the file in view and not for the one that has the focus.
 byId("main").addEventListener("wheel", () => (byId("main").dataset.wheeled = "yes"), { passive: true });
 byId("main").addEventListener("focusin", () => delete byId("main").dataset.wheeled);
+for (const name of ["focusin", "pointerdown"]) document.addEventListener(name, noteFocus);
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", ignoreSecondClick, true);
 for (const name of ["hashchange", "sessionchange"]) addEventListener(name, () => refresh());

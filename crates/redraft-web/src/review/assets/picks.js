@@ -41,14 +41,15 @@ function renewPicks(renew) {
   const old = Object.entries(picks());
   const kept = old.map(([name, it]) => [name, "path" in it ? renew(name, it) : it]).filter(([, choice]) => choice);
   if (JSON.stringify(kept) !== JSON.stringify(old)) setPicks(Object.fromEntries(kept));
-  return old.length - kept.length;
+  if (kept.length < old.length && !document.querySelector("#toast button"))
+    toast("Something that you ticked has changed, so it is no longer ticked.");
 }
 
 /** @param {Summary[]} files */
 export function followPickedFiles(files) {
   renewPicks((_, choice) => {
     const file = files.find(({ path, isUnsure }) => path === choice.path && !isUnsure);
-    return file && (choice.lines ? choice : choiceOf(file));
+    return file && (choice.lines || choice.seen === file.fingerprint) ? choice : null;
   });
 }
 
@@ -58,8 +59,7 @@ export function followPickedFiles(files) {
  */
 export const followPickedHunks = (file, rows) => {
   const hunks = new Map([...new Set(rows.map((row) => row.hunk))].map((hunk) => [pickName(file, hunk), hunk]));
-  const lost = renewPicks((name, choice) =>
+  renewPicks((name, choice) =>
     choice.path === file.path && choice.lines ? hunks.has(name) && choiceOf(file, hunks.get(name)) : choice,
   );
-  if (lost && !document.querySelector("#toast button")) toast("A ticked hunk has changed, so it is no longer ticked.");
 };
