@@ -79,3 +79,14 @@ fn looking_leaves_no_trace() {
         assert!(!repo.path(".git/redraft").exists() && !repo.path(".redraft").exists());
     }
 }
+
+#[test]
+fn a_file_that_has_grown_past_the_limits_is_refused_unread() {
+    let repo = Repo::with(&[("a", "one\n")]);
+    assert_eq!(repo.json(&["create", "out.txt"], "start\n").0, 0);
+    std::fs::File::options().write(true).open(repo.path("out.txt")).unwrap().set_len(300 << 20).unwrap();
+    for command in [&["undo"][..], &["rollback", "0", "--force"]] {
+        assert_eq!(repo.json(command, "").1["error"]["code"], "too_large");
+    }
+    assert_eq!(repo.path("out.txt").metadata().unwrap().len(), 300 << 20);
+}

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{PatchError, Result, Sign, malformed, unified::Lines};
+use super::{PatchError, Result, Sign, malformed, search, unified::Lines};
 use crate::{Document, endings, is_binary};
 
 const MISCOUNTED: &str = "the hunk does not have the number of lines that its `@@` line gives";
@@ -91,6 +91,12 @@ enum Fit {
     Text,
 }
 
+impl Fit {
+    fn view(self, line: &[u8]) -> (&[u8], bool) {
+        if self == Self::Text { text_of(line) } else { (line, false) }
+    }
+}
+
 fn text_of(line: &[u8]) -> (&[u8], bool) {
     let (text, ending) = endings::split(line.strip_prefix(MARK).unwrap_or(line));
     (text, ending.is_empty())
@@ -101,7 +107,7 @@ impl PatchHunk {
     fn place(&self, file: &[&[u8]], from: usize, expected: usize, fit: Fit) -> Option<usize> {
         let old: Vec<_> = self.lines.iter().filter(|line| line.0 != Sign::Add).map(|line| line.1.as_slice()).collect();
         let last = file.len().checked_sub(old.len())?;
-        let same = |(old, line): (&&[u8], &&[u8])| old == line || fit == Fit::Text && text_of(old) == text_of(line);
+        let same = |(old, line): (&&[u8], &&[u8])| fit.view(old) == fit.view(line);
         let fits = |at: &usize| (from..=last).contains(at) && old.iter().zip(&file[*at..]).all(same);
         // Context on one side only means an edge of the file. That keeps a patch from being applied twice.
         let context = [self.lines.first(), self.lines.last()].map(|line| line.is_some_and(|line| line.0 == Sign::Keep));
@@ -111,7 +117,15 @@ impl PatchHunk {
             [false, true] if self.start == 0 => Some(0).filter(fits),
             _ => {
                 let near = expected.min(last);
-                (0..=last).flat_map(|step| [Some(near + step), near.checked_sub(step)]).flatten().find(fits)
+                let wanted: Vec<_> = old.iter().map(|line| fit.view(line)).collect();
+                // It is usually near, so the search widens by stages.
+                let reaches = std::iter::successors(Some(0), |reach| (*reach < last).then(|| reach * 8 + 8));
+                reaches.into_iter().find_map(|reach: usize| {
+                    let start = near.saturating_sub(reach).max(from);
+                    let lines = file.get(start..last.min(near + reach) + old.len())?;
+                    let found = search::places(lines.iter().map(|line| fit.view(line)), &wanted).map(|at| start + at);
+                    found.min_by_key(|at| (at.abs_diff(near), *at < near))
+                })
             }
         }
     }

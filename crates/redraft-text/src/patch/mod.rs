@@ -3,6 +3,7 @@
 mod binary;
 mod hunks;
 mod names;
+mod search;
 pub mod unified;
 pub mod v4a;
 

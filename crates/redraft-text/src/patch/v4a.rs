@@ -174,8 +174,8 @@ fn seek(file: &[Cow<'_, str>], wanted: &[&str], from: usize, [at_end, is_anchore
     let from = if at_end { from.max(last) } else { from };
     let found = VIEWS.iter().enumerate().find_map(|(looseness, view)| {
         let wanted: Vec<_> = wanted.iter().map(|line| view(line.trim_start_matches('\u{feff}'))).collect();
-        let mut places =
-            (from..=last).filter(|&at| wanted.iter().zip(&file[at..]).all(|(wanted, line)| *wanted == view(line)));
+        let lines = file.get(from..)?.iter().map(|line| view(line));
+        let mut places = super::search::places(lines, &wanted).map(|at| from + at);
         // Without its indentation, and with no anchor above it, a line of one block is like that of another.
         Some(Some(places.next()?).filter(|_| looseness < 2 || is_anchored || places.next().is_none()))
     });

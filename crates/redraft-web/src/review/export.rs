@@ -37,7 +37,7 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
     // A fresh handle has no approval, whatever the caller's has.
     let session = workspace.session(&info.name)?.with_dry_run();
     let (mut views, mut steps) = (BTreeMap::new(), Vec::new());
-    let Exported { net, prompts: all_said } = review::export(&session, |mut step, diff| {
+    let Exported { net, writers, prompts: all_said } = review::export(&session, |mut step, diff| {
         let changes = diff.map_or_else(|| json!({"files": [], "omitted": true}), |diff| Listing::new(diff).in_full());
         views.insert(step.number.to_string(), changes);
         step.changes.iter_mut().for_each(|change| change.version = None);
@@ -48,9 +48,6 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
     })?;
     let net = Listing::new(net);
     views.insert("net".into(), net.in_full());
-    let shown = net.files().filter(|file| !file.is_private()).map(|file| file.path());
-    // A file that is gone or binary has no blame.
-    let blame: BTreeMap<_, _> = shown.filter_map(|path| Some((path, questions::blame(&session, path).ok()?))).collect();
 
     let (mut refusals, mut comments, mut said) = (session.refusals()?, Vec::new(), BTreeMap::new());
     match prompts {
@@ -74,7 +71,7 @@ pub fn export(session: &Session, prompts: Prompts) -> Result<String> {
         "steps": steps,
         "prompts": said,
         "views": views,
-        "blame": blame,
+        "blame": writers,
     });
     Ok(Document::new(Some(&answers)).html)
 }

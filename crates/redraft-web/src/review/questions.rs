@@ -207,7 +207,7 @@ pub(super) fn project(workspace: &Workspace) -> String {
 }
 
 /// The step that wrote each of the session's own lines, by line number.
-pub(super) fn blame(session: &Session, path: &str) -> Result<Value> {
+fn blame(session: &Session, path: &str) -> Result<Value> {
     let own = session.blame(path)?.into_iter().filter(|line| line.origin == redraft::report::Origin::Own);
     Ok(json!({"steps": own.map(|line| (line.line, line.step)).collect::<BTreeMap<_, _>>()}))
 }

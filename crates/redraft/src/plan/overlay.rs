@@ -59,9 +59,11 @@ impl Overlay {
         Self { repo: repo.clone(), layout, limits, paths, touched, spellings, bytes: 0, files: 0, found }
     }
 
-    /// Lifts the limits, which do not apply to putting back what was saved.
+    /// Lifts the limits, which do not apply to putting back what was saved. A file that has since grown beyond any
+    /// that would have been saved is still not read.
     pub fn unlimited(&mut self) {
-        self.limits = Limits { file_bytes: u64::MAX, change_bytes: u64::MAX, change_files: u64::MAX, ..self.limits };
+        let file_bytes = self.limits.file_bytes.saturating_mul(2).max(128 << 20);
+        self.limits = Limits { file_bytes, change_bytes: u64::MAX, change_files: u64::MAX, ..self.limits };
     }
 
     pub fn tree(&self) -> WorkTree<'_> {

@@ -43,7 +43,7 @@ const lookUp = {
     return { ...viewOf(steps), step, prompt: new Map(Object.entries(embedded.prompts)).get(step?.turn) };
   },
   file: ({ steps, path }) => viewOf(steps).lines[viewOf(steps).files.findIndex((file) => file.path === path)],
-  blame: ({ path }) => ({ steps: embedded.blame[path]?.steps ?? {} }),
+  blame: ({ path }) => ({ steps: embedded.blame[path] ?? {} }),
   timeline({ before, path }) {
     const earlier = embedded.steps.filter((step) => step.step < (before ?? Infinity));
     const steps = earlier.filter((step) => !path || step.changes.some((change) => change.path === path));

@@ -146,18 +146,17 @@ impl Chain<'_> {
         Ok(node.map_or_else(|| Viewed::either(own, target.clone(), decide), Into::into))
     }
 
-    /// The file on the first version after each own step, less what has since been undone or thrown away. Gives a
-    /// step instead if that cannot be had without other people's lines.
-    pub fn stages(&self) -> Result<std::result::Result<Vec<Stage<'_>>, u64>> {
+    /// Shows `visit` the file on the first version after each own step, less what has since been undone or thrown away.
+    /// Gives a step if that cannot be had without other people's lines, and then what was shown is void.
+    pub fn stages<'s>(
+        &'s self,
+        mut visit: impl FnMut(Stage<'s>) -> Result<()>,
+    ) -> Result<std::result::Result<(), u64>> {
         let (cancelled, first) = (self.trail.cancelled(1), self.load(0)?);
         let own: Vec<_> = (1..self.versions.len()).filter(|at| self.is_own(*at)).collect();
         let stage = |at: usize, path, node| (self.versions[at].number, path, node);
         if self.is_all_own() && own.iter().all(|at| !matches!(self.versions[*at].author, Author::Reversal { .. })) {
-            return own
-                .iter()
-                .map(|at| Ok(stage(*at, &*self.versions[*at].path, self.load(*at)?)))
-                .collect::<Result<_>>()
-                .map(Ok);
+            return own.iter().try_for_each(|at| visit(stage(*at, &*self.versions[*at].path, self.load(*at)?))).map(Ok);
         }
         let stands = |at: usize| self.versions.get(at).is_some_and(|it| !cancelled.contains(&it.number));
         let last = own.iter().rev().find(|at| stands(**at)).or(own.last()).copied().unwrap_or(self.versions.len() - 1);
@@ -167,15 +166,15 @@ impl Chain<'_> {
         if self.lands_whole()? {
             return Ok(Err(blamed));
         }
-        let mut stages = Vec::new();
+        let mut visited = Ok(());
         if let Some(lineage) = self.remade().as_ref().unwrap_or(self).lineage()?.filter(|_| self.last().exists()) {
             let earlier = own.iter().copied().filter(|at| *at < last && stands(*at) && self.versions[*at].exists());
             let conflicts = lineage.replay(first.bytes(), &stands, earlier, |at, bytes| {
                 let path = name.filter(|name| **name == *self.versions[at].path).unwrap_or(start);
                 let is_there = first.content().is_some() || !is_empty(&bytes);
-                stages.extend(
-                    is_there.then(|| stage(at, path, Node::File(self.mode_onto(&first, at + 1), bytes.into()))),
-                );
+                if is_there && visited.is_ok() {
+                    visited = visit(stage(at, path, Node::File(self.mode_onto(&first, at + 1), bytes.into())));
+                }
             });
             if conflicts.is_none_or(|conflicts| !conflicts.is_empty()) {
                 return Ok(Err(blamed));
@@ -188,7 +187,6 @@ impl Chain<'_> {
         {
             return Ok(Err(blamed));
         }
-        stages.push((blamed, name.unwrap_or(start), end));
-        Ok(Ok(stages))
+        visited.and_then(|()| visit((blamed, name.unwrap_or(start), end))).map(Ok)
     }
 }

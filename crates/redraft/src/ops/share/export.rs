@@ -1,7 +1,7 @@
 //! A session's diffs for a file that leaves the clone. They hold what is committed and what a publish would send. In
 //! place of any other line, they only say that there is one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use bstr::ByteSlice;
 use redraft_policy::credentials;
@@ -27,6 +27,8 @@ pub struct Exported {
     pub net: Diff,
     /// The prompts, by their turns.
     pub prompts: HashMap<String, String>,
+    /// By path, and then by the number of a line on the net change's new side: the own step that wrote it.
+    pub writers: BTreeMap<String, BTreeMap<usize, u64>>,
 }
 
 /// The lines that may be shown under each name.
@@ -39,13 +41,19 @@ struct Shown {
 /// The lines of a file that are committed, or are the session's and were never undone.
 fn lines_of(survey: &Survey<'_>, chain: &Chain<'_>, names: &HashSet<&RepoPath>) -> Result<HashSet<Vec<u8>>> {
     let mut lines = HashSet::new();
+    let staged = chain.stages(|(.., node)| {
+        lines.extend(text_of(node.bytes()).lines().map(|line| line.trim_ascii().to_vec()));
+        Ok(())
+    });
+    if staged?.is_err() {
+        lines.clear();
+    }
     let mut add = |node: &Node| lines.extend(text_of(node.bytes()).lines().map(|line| line.trim_ascii().to_vec()));
     for (tree, name) in
         [survey.base()?, survey.head()?].into_iter().flat_map(|tree| names.iter().map(move |it| (tree, it)))
     {
         add(&survey.loader.load(name, &survey.entry(tree, name)?.into())?);
     }
-    chain.stages()?.iter().flatten().for_each(|(.., node)| add(node));
     add(&survey.own_version(chain.path(), Some(chain))?);
     let (end, writers) = (chain.end()?, chain.lineage()?.map(Lineage::writers).unwrap_or_default());
     let text = text_of(end.bytes());
@@ -83,6 +91,9 @@ pub(crate) fn export(call: &Call, mut visit: impl FnMut(Step, Option<Diff>)) -> 
     let (work, survey) = (Work::of(&reader, &gate, &stored)?, Survey::new(&reader, &gate, &stored)?);
     let mut judge = PrivacyJudge::for_leaving(&gate, reader.git(), &stored)?;
     let (mut shown, mut standing) = (Shown::default(), HashSet::new());
+    let (net, mut writers) = (work.diff_of(&reader, &gate, (&[], &Part::new()), Scope::All)?, BTreeMap::new());
+    let files: HashMap<_, _> =
+        net.files.iter().filter(|it| it.change.private.is_none()).map(|it| (&it.key, it)).collect();
     for chain in survey.all(&work.steps)? {
         let (names, cancelled): (HashSet<_>, _) =
             (chain.versions.iter().map(|it| &*it.path).collect(), chain.trail.cancelled(1));
@@ -91,10 +102,15 @@ pub(crate) fn export(call: &Call, mut visit: impl FnMut(Step, Option<Diff>)) -> 
             shown.private.insert(chain.path().clone());
             continue;
         }
+        if let Some((file, lineage)) = files.get(chain.path()).filter(|_| chain.last().exists()).zip(chain.lineage()?) {
+            let versions = (1..).zip(lineage.writers_in(file.sides[1].bytes()).into_iter().flatten());
+            let steps = versions.filter_map(|(line, at)| Some((line, chain.versions[at?].step?.number)));
+            writers.insert(file.change.path.clone(), steps.collect());
+        }
         let lines = lines_of(&survey, &chain, &names)?;
         names.into_iter().for_each(|name| shown.lines.entry(name.clone()).or_default().extend(lines.iter().cloned()));
     }
-    let net = shown.of(work.diff_of(&reader, &gate, (&[], &Part::new()), Scope::All)?);
+    let net = shown.of(net);
     let (mut prompts, mut secret_turns) = (HashMap::new(), HashSet::new());
     for step in work.steps.iter().rev() {
         let has_files = step.changes.iter().any(|it| it.before.content().or(it.after.content()).is_some());
@@ -113,5 +129,5 @@ pub(crate) fn export(call: &Call, mut visit: impl FnMut(Step, Option<Diff>)) -> 
             prompt.map(|text| if secret_turns.contains(&turn) { crate::history::turns::WITHHELD.into() } else { text });
         Some((turn, prompt?))
     });
-    Ok(Exported { net, prompts: prompts.collect() })
+    Ok(Exported { net, writers, prompts: prompts.collect() })
 }

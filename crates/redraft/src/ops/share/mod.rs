@@ -86,7 +86,11 @@ pub(crate) fn publish(call: &Call, remote: &str, name: Option<&str>) -> Result<P
         Some((_, commit)) => published::tip(&reader, &stored, &steps, commit)?.ok_or_else(taken)?,
         None => Tip { commit: None, count: 0, covers: 0 },
     };
-    let replay = Replay::new(&reader, &gate, &stored, &steps)?;
+    let flush = || match call.dry_run {
+        true => Ok(()),
+        false => Attempt::from(call.lock()?.try_commit(reader.git(), Update::default())?).or_refuse(),
+    };
+    let replay = Replay::new(&reader, &gate, &stored, &steps, &flush)?;
     let tip = replay.append_to(start)?;
     let unpushed =
         stored.record.base.map(|base| reader.git().count_unpushed(base)).transpose()?.filter(|count| *count > 0);
@@ -102,7 +106,7 @@ pub(crate) fn publish(call: &Call, remote: &str, name: Option<&str>) -> Result<P
     };
     let Some(tip) = tip.commit.filter(|_| !call.dry_run) else { return Ok(published) };
     // The push reads the new objects from the disk.
-    Attempt::from(call.lock()?.try_commit(reader.git(), Update::default())?).or_refuse()?;
+    flush()?;
     if !call.store().git()?.push(remote, tip, &branch)? {
         return Err(taken());
     }

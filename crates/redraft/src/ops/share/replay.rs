@@ -15,6 +15,8 @@ use crate::{
     plan::{PolicyGate, PrivacyJudge},
 };
 
+const BYTES_HELD: usize = 4 << 20;
+
 /// What each step is to set, by its number.
 type Entries = BTreeMap<u64, BTreeMap<RepoPath, Blob>>;
 
@@ -45,11 +47,13 @@ fn private_sides(gate: &PolicyGate, link: &Link<'_>) -> [bool; 2] {
 }
 
 impl<'a> Replay<'a> {
+    /// `flush` moves the new objects from memory to the disk.
     pub fn new(
         reader: &'a Reader<'a>,
         gate: &PolicyGate,
         stored: &'a StoredSession,
         steps: &'a [Step],
+        flush: &dyn Fn() -> Result<()>,
     ) -> Result<Self> {
         let (git, survey) = (reader.git(), Survey::new(reader, gate, stored)?);
         let mut judge = PrivacyJudge::against(gate, git, vec![stored.record.base])?;
@@ -64,14 +68,14 @@ impl<'a> Replay<'a> {
             .iter()
             .filter(|it| it.own_name().is_some())
             .try_for_each(|it| judge.expect(&it.versions[0].path, &Node::Absent))?;
+        let mut held = 0;
         for chain in chains.iter().filter(|chain| chain.has_any(Selection::ALL)) {
             if chain.last().exists() && judge.by_history(&chain.trail, chain.path(), &chain.end()?)?.is_some() {
                 replay.private.insert(chain.path().clone());
                 continue;
             }
-            let stages = chain.stages()?.map_err(|step| inseparable(gate, step, chain.path()))?;
             let (mut name, mut is_there) = (&*chain.versions[0].path, chain.versions[0].exists());
-            for (number, path, node) in stages {
+            let staged = chain.stages(|(number, path, node)| {
                 judge.expect(path, &node)?;
                 let entries = replay.entries.entry(number).or_default();
                 if is_there && (name != path || node.content().is_none()) {
@@ -89,7 +93,14 @@ impl<'a> Replay<'a> {
                         replay.private.remove(path);
                     }
                 }
-            }
+                held += node.bytes().len();
+                if held > BYTES_HELD {
+                    held = 0;
+                    flush()?;
+                }
+                Ok(())
+            });
+            staged?.map_err(|step| inseparable(gate, step, chain.path()))?;
         }
         Ok(replay)
     }

@@ -139,8 +139,14 @@ impl<'a> PrivacyJudge<'a> {
     fn by_content(&mut self, path: &RepoPath, node: &Node) -> Result<Option<Privacy>> {
         let gate = self.gate;
         let mut found = gate.new_credential(path, node.bytes(), || self.committed_versions(path))?;
-        if found.is_some() && !self.removed.is_empty() {
-            let sources: Vec<_> = self.removed.iter().chain([path]).cloned().collect();
+        // A file usually keeps its name as it moves, which spares reading all the others for each.
+        for wants_same_name in [true, false] {
+            if found.is_none() || self.removed.is_empty() {
+                break;
+            }
+            let name = |path: &RepoPath| path.bytes().iter().rposition(|byte| *byte == b'/').map_or(0, |at| at + 1);
+            let is_source = |it: &&RepoPath| !wants_same_name || it.bytes()[name(it)..] == path.bytes()[name(path)..];
+            let sources: Vec<_> = self.removed.iter().filter(is_source).chain([path]).cloned().collect();
             let versions = sources.iter().map(|source| self.committed_versions(source)).collect::<Result<Vec<_>>>();
             found = gate.new_credential(path, node.bytes(), || Ok(versions?.concat()))?;
         }
