@@ -138,3 +138,14 @@ def test_the_wheel_carries_the_command(repo):
     assert run("--version").stdout == f"redraft {redraft.__version__}\n"
     assert (run("run", "--", "sh", "-c", "rm a.txt; exit 7").returncode, run("nothing").returncode) == (7, 2)
     assert (run("undo").returncode, repo.git("status", "--porcelain")) == (0, "")
+
+
+def test_a_comment_on_removed_lines_is_edited_reopened_and_deleted(session):
+    session.replace("a.txt", "two\nthree\n", "")
+    number = session.add_comment("a.txt", 2, "Keep", last_line=3, step=1, removed=True).id
+    session.resolve_comment(number)
+    session.edit_comment(number, "Keep these")
+    comment = session.reopen_comment(number)
+    assert (comment.quote, comment.text, comment.done, comment.last_line) == ("two\nthree", "Keep these", False, 3)
+    session.delete_comment(number)
+    assert session.comments() == []

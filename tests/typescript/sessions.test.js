@@ -92,3 +92,15 @@ test("the manual's code runs", (t) => {
   execFileSync('node', ['--input-type=module'], { cwd: repo.root, input: code.join('\n') })
   assert.equal(repo.git('log', '--format=%s'), 'Add the app\nStart\n')
 })
+
+test('a comment on removed lines is edited, reopened and deleted', async (t) => {
+  const session = (await Workspace.open(repository(t).root)).session('s')
+  await session.replace('a.txt', 'two\nthree\n', '')
+  const { id } = await session.addComment('a.txt', 2, 'Keep', { lastLine: 3, step: 1, removed: true })
+  await session.resolveComment(id)
+  await session.editComment(id, 'Keep these')
+  const { quote, text, done, lastLine, removed } = await session.reopenComment(id)
+  assert.deepEqual([quote, text, done, lastLine, removed], ['two\nthree', 'Keep these', false, 3, true])
+  await session.deleteComment(id)
+  assert.deepEqual(await session.comments(), [])
+})
