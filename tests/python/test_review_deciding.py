@@ -24,6 +24,17 @@ def hooked_write(project, name, content):
     project.hook("PostToolUse", tool_name="Write", tool_use_id=name, tool_input=given)
 
 
+def squash_through_hook(project, server, page, script):
+    hook = project.root / ".git/hooks/pre-commit"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text(f"#!/bin/sh\n{script}\n")
+    hook.chmod(0o755)
+    project.set(5, "'one'")
+    page.goto(server.url)
+    click(page, "Squash…")
+    click(page, "Squash")
+
+
 def land(page, ticked, lines):
     click(page, f"Squash {ticked} ticked…")
     expect(added(page.locator("dialog"))).to_have_text(lines)
@@ -103,14 +114,7 @@ def test_a_failed_check_is_shown_and_can_be_tried_again(project, server, page):
 
 @pytest.mark.parametrize(("status", "said"), [(0, "Cancelled. Nothing has landed"), (1, "hook refused")])
 def test_cancelling_while_a_hook_runs_lands_nothing(project, server, page, status, said):
-    hook = project.root / ".git/hooks/pre-commit"
-    hook.parent.mkdir(exist_ok=True)
-    hook.write_text(f"#!/bin/sh\necho linting\nuntil [ -e ../go ]; do sleep 0.1; done\nexit {status}\n")
-    hook.chmod(0o755)
-    project.set(5, "'one'")
-    page.goto(server.url)
-    click(page, "Squash…")
-    click(page, "Squash")
+    squash_through_hook(project, server, page, f"echo linting\nuntil [ -e ../go ]; do sleep 0.1; done\nexit {status}")
     expect(page.locator(".progress pre")).to_have_text("linting")
     project.set(9, "'two'")
     with page.expect_response(lambda response: '"cancel":true' in (response.request.post_data or "")):
@@ -123,14 +127,7 @@ def test_cancelling_while_a_hook_runs_lands_nothing(project, server, page, statu
 
 
 def test_a_refusing_hook_names_the_pages_own_control(project, server, page):
-    hook = project.root / ".git/hooks/pre-commit"
-    hook.parent.mkdir(exist_ok=True)
-    hook.write_text("#!/bin/sh\nexit 1\n")
-    hook.chmod(0o755)
-    project.set(5, "'one'")
-    page.goto(server.url)
-    click(page, "Squash…")
-    click(page, "Squash")
+    squash_through_hook(project, server, page, "exit 1")
     expect(page.locator(".problem")).to_contain_text("Or tick “Skip the commit hooks”")
     page.get_by_label("Skip the commit hooks").check()
     click(page, "Squash")

@@ -97,22 +97,24 @@ impl Filters<'_> {
         Ok(self.rules.at(path)?.is_excluded() || covers(&self.coming, path))
     }
 
+    fn attribute(&mut self, path: &RepoPath, name: &str) -> Result<Option<gix::attrs::State>> {
+        let mut found = gix::attrs::search::Outcome::default();
+        found.initialize_with_selection(&Default::default(), [name]);
+        self.rules.at(path)?.matching_attributes(&mut found);
+        Ok(found.iter_selected().next().map(|it| it.assignment.state.to_owned()))
+    }
+
     /// The `working-tree-encoding` of the file at `path`, if it has one that is not UTF-8.
     pub fn other_encoding(&mut self, path: &RepoPath) -> Result<Option<String>> {
-        let mut found = gix::attrs::search::Outcome::default();
-        found.initialize_with_selection(&Default::default(), ["working-tree-encoding"]);
-        self.rules.at(path)?.matching_attributes(&mut found);
-        let name = found.iter_selected().find_map(|it| Some(it.assignment.state.as_bstr()?.to_string()));
+        let name =
+            self.attribute(path, "working-tree-encoding")?.and_then(|it| Some(it.as_ref().as_bstr()?.to_string()));
         Ok(name.filter(|name| !name.replace('-', "").eq_ignore_ascii_case("utf8")))
     }
 
     /// Whether the file at `path` has the attribute `linguist-generated`.
     pub fn is_generated(&mut self, path: &RepoPath) -> Result<bool> {
-        let mut found = gix::attrs::search::Outcome::default();
-        found.initialize_with_selection(&Default::default(), ["linguist-generated"]);
-        self.rules.at(path)?.matching_attributes(&mut found);
-        let mut states = found.iter_selected().map(|it| it.assignment.state);
-        Ok(states.any(|state| state.as_bstr().map_or(state.is_set(), |value| value == "true")))
+        let state = self.attribute(path, "linguist-generated")?;
+        Ok(state.is_some_and(|it| it.as_ref().as_bstr().map_or(it.as_ref().is_set(), |value| value == "true")))
     }
 
     pub(crate) fn is_ignored_dir(&mut self, path: &RepoPath) -> Result<bool> {

@@ -132,8 +132,10 @@ impl Reader {
         for file in &mut files {
             file["is_new"] = file["path"].as_str().is_some_and(|path| paths.contains(path)).into();
         }
-        let step = steps.filter(|(first, last)| first == last).map(|it| scope.session.show(it.0)).transpose()?;
-        let step = step.map(|shown| shown.0);
+        let step = match steps {
+            Some((first, last)) if first == last => newest_steps(&scope.session, 1, |step| step.number == first)?.pop(),
+            _ => None,
+        };
         let prompt = step.as_ref().and_then(|step| self.workspace.prompt(step.turn.as_ref()?));
         Ok(json!({"files": files, "unsure": unsure, "new_steps": news.len(), "step": step, "prompt": prompt}))
     }
@@ -181,7 +183,7 @@ fn pulse(scope: &Scope) -> Result<Value> {
         true => json!({"name": ALL, "state": "open", "step_count": count.iter().sum::<u64>(), "members": names}),
         false => json!(members[0].0),
     };
-    Ok(json!({"info": info, "comments": comments, "refusals": refusals, "marks": scope.marks(|_| ())?}))
+    Ok(json!({"info": info, "comments": comments, "refusals": refusals, "marks": scope.marks_of(&members, |_| ())?}))
 }
 
 fn timeline(scope: &Scope, before: Option<u64>, path: Option<String>) -> Result<Value> {

@@ -73,9 +73,14 @@ impl Scope {
     }
 
     pub fn marks(&self, change: impl Fn(&mut Marks)) -> Result<Marks> {
+        self.marks_of(&self.members()?, change)
+    }
+
+    /// Likewise, for a caller that has its members already.
+    pub fn marks_of(&self, members: &[(SessionInfo, Session)], change: impl Fn(&mut Marks)) -> Result<Marks> {
         let mut all = Marks::default();
-        for (_, session) in self.members()? {
-            let Marks { looked, viewed } = review::marks(&session, &change)?;
+        for (_, session) in members {
+            let Marks { looked, viewed } = review::marks(session, &change)?;
             all.looked = looked.filter(|_| !self.is_all);
             all.viewed.extend(viewed);
         }
@@ -90,7 +95,7 @@ pub(super) fn of_session(name: &str, value: impl Serialize) -> Value {
     value
 }
 
-pub(super) fn no_session(name: &str) -> Error {
+fn no_session(name: &str) -> Error {
     let error = Error::new(Code::NotFound, format!("there is no session called {name}"), "The first edit starts one.");
     unstable::with_remedy(error, unstable::Remedy::ListSessions)
 }

@@ -46,7 +46,7 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
 
 /// Like [`decode`], with U+FFFD for what is not UTF-8; `None` only for a binary file.
 pub fn decode_lossy(bytes: &[u8]) -> Option<String> {
-    Some(String::from_utf8_lossy(Document::decode(bytes).ok()?.body()).into())
+    Some(String::from_utf8_lossy(&review::body(bytes)?).into())
 }
 
 /// `error`, with `context` before its message.

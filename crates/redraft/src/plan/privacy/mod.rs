@@ -144,8 +144,7 @@ impl<'a> PrivacyJudge<'a> {
             if found.is_none() || self.removed.is_empty() {
                 break;
             }
-            let name = |path: &RepoPath| path.bytes().iter().rposition(|byte| *byte == b'/').map_or(0, |at| at + 1);
-            let is_source = |it: &&RepoPath| !wants_same_name || it.bytes()[name(it)..] == path.bytes()[name(path)..];
+            let is_source = |it: &&RepoPath| !wants_same_name || it.file_name() == path.file_name();
             let sources: Vec<_> = self.removed.iter().filter(is_source).chain([path]).cloned().collect();
             let versions = sources.iter().map(|source| self.committed_versions(source)).collect::<Result<Vec<_>>>();
             found = gate.new_credential(path, node.bytes(), || Ok(versions?.concat()))?;
