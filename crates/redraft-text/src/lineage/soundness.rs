@@ -79,7 +79,11 @@ impl View<'_> {
             let [item, next] = [pair[0], pair[1]];
             let is_restyled =
                 self.weave.lines[item.0].restylings().next().is_some() || self.weave.lines[item.0].kin != item.0;
-            (item.1.ends_with(",") || item.1.ends_with(";")) && next.1.parts()[1].starts_with(b",") && is_restyled
+            let is_ended = |text: &Text| text.ends_with(",") || text.ends_with(";");
+            let [above, below] = [item.0, next.0].map(|id| &self.weave.lines[id]);
+            let was_so =
+                || below.born.is_some_and(|era| above.born.is_some_and(|it| it <= era) && is_ended(above.text_in(era)));
+            is_ended(item.1) && next.1.parts()[1].starts_with(b",") && is_restyled && !was_so()
         };
         let changed =
             |pair: &[(Id, &Text)]| pair.iter().map(|line| line.0).filter(|id| self.is_changed(*id)).collect::<Vec<_>>();

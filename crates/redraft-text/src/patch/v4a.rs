@@ -230,14 +230,19 @@ fn at_depth<'a>(text: &'a str, lines: &[(Sign, String)], file: &[Cow<'_, str>]) 
 /// The file with the chunks applied. Context keeps the file's bytes, however loosely it matched.
 pub fn apply(file: &[u8], chunks: &[Chunk]) -> Result<Vec<u8>> {
     let document = Document::decode(file)?;
-    let old: Vec<_> = document.body().lines_with_terminator().map(endings::split).collect();
+    let body = document.body();
+    let old: Vec<(_, &[u8])> = if endings::are_bare_returns(body) {
+        body.strip_suffix(b"\r").unwrap_or(body).split_str("\r").map(|line| (line, &b"\r"[..])).collect()
+    } else {
+        body.lines_with_terminator().map(endings::split).collect()
+    };
     let seen: Vec<_> = old.iter().map(|line| line.0.to_str_lossy()).collect();
     let mut cursor = 0;
     let place = |chunk| Chunk::place(chunk, &seen, &mut cursor).ok_or(PatchError::NoMatch { line: chunk.line });
     let mut placed = chunks.iter().map(place).collect::<Result<Vec<_>>>()?;
     placed.sort_by_key(|placed| placed.0);
 
-    let last_ending = endings::at(document.body(), document.body().len());
+    let last_ending = old.iter().map(|line| line.1).rfind(|ending| !ending.is_empty()).unwrap_or(b"\n");
     let (mut out, mut next) = (Vec::with_capacity(file.len()), 0);
     let mut emit = |text: &[u8], like: usize| {
         out.extend(text);
@@ -252,7 +257,7 @@ pub fn apply(file: &[u8], chunks: &[Chunk]) -> Result<Vec<u8>> {
                 Sign::Keep => emit(old[next].0, next),
                 Sign::Remove => {}
                 Sign::Add => {
-                    let is_marked = at == 0 && file.len() != document.body().len();
+                    let is_marked = at == 0 && file.len() != body.len();
                     let text = if is_marked { text.trim_start_matches('\u{feff}') } else { text };
                     let is_exact = || {
                         lines.iter().filter(|it| it.0 != Sign::Add).zip(&seen[at..]).all(|(sent, own)| sent.1 == *own)

@@ -27,3 +27,15 @@ fn a_chunk_takes_the_first_place_and_a_hunk_the_nearest() {
         assert_eq!(files[0].apply(before.as_bytes(), u64::MAX).ok(), nearest.map(replaced));
     }
 }
+
+#[test]
+fn a_chunk_keeps_the_files_line_endings() {
+    let sections = v4a::parse("*** Begin Patch\n*** Update File: f\n a\n-b\n+B\n@@\n+d\n*** End Patch").unwrap();
+    let v4a::Action::Update(chunks, _) = &sections[0].action else { panic!("{sections:?}") };
+    for ending in ["\n", "\r\n", "\r"] {
+        for file in ["a\nb\nc\n", "a\nb\nc"] {
+            let patched = v4a::apply(file.replace('\n', ending).as_bytes(), chunks).unwrap();
+            assert_eq!(patched, "a\nB\nc\nd\n".replace('\n', ending).as_bytes());
+        }
+    }
+}

@@ -33,3 +33,10 @@ fn undone(lineage: &Lineage, choice: Option<Choice>) -> Option<String> {
 fn landed(lineage: &Lineage, target: &str, choice: Option<Choice>) -> Option<String> {
     text(lineage.onto(target.as_bytes(), true, &|_| choice))
 }
+
+#[test]
+fn a_comma_that_was_written_below_an_ended_line_is_no_conflict() {
+    let (plain, odd) = ("z()\n", "z();\n,\n");
+    assert_eq!(landed(&lineage("a", &[plain, odd]), plain, None).as_deref(), Some(odd));
+    assert_eq!(undone(&lineage("a", &[odd, plain]), None).as_deref(), Some(odd));
+}
