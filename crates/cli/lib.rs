@@ -10,6 +10,7 @@ mod hooks;
 mod input;
 mod output;
 mod picker;
+mod progress;
 #[cfg(test)]
 mod reference;
 mod render;
@@ -43,6 +44,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ! {
         Ok(Arguments { global, command }) => {
             command.may_land().then(signals::end_between_updates);
             let output = Output::new(global.json || command.prints_json());
+            (!output.is_json() && !command.serves() && terminal::is_attended()).then(progress::follow);
             output.finish(command.run(&context::Context::new(global, &output)))
         }
         Err(error) => Output::new(arguments::asks_for_json()).usage(&error),

@@ -17,6 +17,7 @@ pub fn is_attended() -> bool {
 
 /// One line of answer; `None` if there is nobody to give one.
 fn ask(question: &str) -> Option<String> {
+    let _paused = crate::progress::pause();
     let terminal = File::open(if cfg!(windows) { "CONIN$" } else { "/dev/tty" }).ok()?;
     write!(io::stderr(), "{question} ").ok()?;
     let mut answer = String::new();

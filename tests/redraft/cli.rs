@@ -103,3 +103,32 @@ fn every_command_has_an_example_and_a_completion() {
         assert!(completions.contains(command));
     }
 }
+
+#[test]
+fn a_long_wait_shows_on_a_terminal_and_nowhere_else() {
+    if !crate::support::is_installed("script") {
+        return;
+    }
+    let repo = Repo::new();
+    repo.session().create("b.txt", "b\n").unwrap();
+    let behind_the_lock = |line: &str| {
+        let lock = std::fs::File::open(repo.path(".git/redraft/lock")).unwrap();
+        lock.lock().unwrap();
+        repo.put("../shown", "");
+        let mut command = repo.shell();
+        command.env("TERM", "xterm").args(["-c", &format!("{line} >../shown 2>&1")]);
+        let mut child = command.stdin(std::process::Stdio::null()).spawn().unwrap();
+        let shown = || std::fs::read_to_string(repo.path("../shown")).unwrap_or_default();
+        // A terminal gets as long as a busy machine needs.
+        for _ in (0..if line.starts_with("script") { 200 } else { 15 }).take_while(|_| shown().is_empty()) {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        }
+        lock.unlock().unwrap();
+        assert!(child.wait().unwrap().success());
+        shown()
+    };
+    assert!(!behind_the_lock("redraft delete b.txt").contains("Waiting"));
+    let shown = behind_the_lock("script -qec 'redraft delete a.txt' /dev/null");
+    let (waiting, result) = shown.rsplit_once("\u{1b}[2K").unwrap();
+    assert!(waiting.contains("Waiting for another Redraft process") && result.contains("a.txt"), "{shown:?}");
+}

@@ -360,3 +360,21 @@ fn pruning_a_plain_folder_leaves_no_second_copy_of_a_pack() {
     let packs = fs::read_dir(repo.path(".redraft/objects/pack")).unwrap();
     assert!(packs.map(|entry| entry.unwrap().metadata().unwrap().len()).sum::<u64>() < 300_000);
 }
+
+#[test]
+fn the_space_that_status_reports_follows_edits_and_gits_own_packing() {
+    let repo = Repo::new();
+    let session = Options::new().durability(Durability::Relaxed).open(&repo.root).unwrap().session("s").unwrap();
+    let du = || {
+        let output = repo.shell().args(["-c", "find .git -type f -printf '%k\\n'"]).output().unwrap().stdout;
+        String::from_utf8(output).unwrap().lines().map(|size| size.parse::<f64>().unwrap() * 1024.0).sum::<f64>()
+    };
+    let (before, reported) = (du(), || unstable::disk_bytes(&repo.workspace()).unwrap() as f64);
+    for step in 0..600 {
+        session.write("a/b/c/d/e/f/g.txt", format!("{step}\n")).unwrap();
+    }
+    let (loose, measured) = (reported(), du() - before);
+    assert!((0.95..1.05).contains(&(loose / measured)), "{loose} against {measured}");
+    repo.git(&["gc", "-q"]);
+    assert!(reported() < loose / 5.0);
+}

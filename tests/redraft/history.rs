@@ -89,4 +89,20 @@ fn a_file_that_has_grown_past_the_limits_is_refused_unread() {
         assert_eq!(repo.json(command, "").1["error"]["code"], "too_large");
     }
     assert_eq!(repo.path("out.txt").metadata().unwrap().len(), 300 << 20);
+
+    std::fs::File::options().write(true).open(repo.path("out.txt")).unwrap().set_len(3 << 30).unwrap();
+    assert_eq!(repo.json(&["squash"], "").1["error"]["code"], "too_large");
+    let diff = repo.workspace().current_session().diff().unwrap();
+    assert!(diff.files[0].entangled && diff.files[0].change.path == "out.txt");
+}
+
+#[test]
+fn a_conflict_that_comes_of_a_files_length_says_so() {
+    let repo = Repo::with(&[("a", "one\n")]);
+    repo.session().replace("a", "one", "two").unwrap();
+    repo.put("a", format!("two\n{}", "\n".repeat(500_001)));
+    for command in ["undo", "squash"] {
+        let (_, answer) = repo.json(&[command], "");
+        assert!(answer["error"]["message"].as_str().unwrap().contains("more than 500000 lines"), "{command}");
+    }
 }

@@ -39,6 +39,7 @@ mod retries;
 mod review_export;
 mod reviewing;
 mod rules;
+mod scans;
 mod scenarios;
 mod sessions;
 mod sharing;

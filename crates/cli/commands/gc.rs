@@ -1,6 +1,4 @@
-use std::time::Duration;
-
-use indicatif::{HumanBytes, ProgressBar};
+use indicatif::HumanBytes;
 use redraft::{Result, report::Collected, unstable};
 use serde_json::json;
 
@@ -8,8 +6,6 @@ use crate::{
     context::Context,
     render::{FAINT, PLAIN, Page, count, dry_run_json, with},
 };
-
-const TICK: Duration = Duration::from_millis(100);
 
 /// Free disk space: pack steps, and expire sessions that were closed long ago
 ///
@@ -29,12 +25,7 @@ impl Gc {
     pub fn run(self, context: &Context<'_>) -> Result<()> {
         let (workspace, dry_run) = (context.workspace()?, context.global.dry_run);
         let options = self.keep_days.into_iter().fold(redraft::Gc::new().dry_run(dry_run), redraft::Gc::keep_days);
-        // It draws only where standard error is a terminal.
-        let spinner = if context.output.is_json() { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
-        spinner.enable_steady_tick(TICK);
-        let collected = unstable::gc_with_progress(&workspace, options, &|phase| spinner.set_message(phase.to_owned()));
-        spinner.finish_and_clear();
-        let (collected, bytes) = (collected?, unstable::disk_bytes(&workspace).ok());
+        let (collected, bytes) = (workspace.gc(options)?, unstable::disk_bytes(&workspace).ok());
         let json = || dry_run_json(with(&collected, json!({"disk_bytes": bytes})), dry_run);
         context.output.result(json, |page| {
             describe(page, &collected, dry_run);

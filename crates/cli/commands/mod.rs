@@ -107,6 +107,11 @@ impl Command {
         matches!(self, Self::Squash(_) | Self::Call(_) | Self::Batch(_) | Self::Mcp(_) | Self::Review(_))
     }
 
+    /// Whether it works for another program, and not for a person who waits.
+    pub fn serves(&self) -> bool {
+        matches!(self, Self::Mcp(_) | Self::Review(_) | Self::Preview(_) | Self::Hook(_))
+    }
+
     /// Whether it prints JSON even without `--json`.
     pub fn prints_json(&self) -> bool {
         matches!(self, Self::Call(_) | Self::Batch(_))

@@ -17,8 +17,9 @@ const NOT_RUNNABLE: i32 = 126;
 
 /// Run a command, and record what it changed as one step that can be undone
 ///
-/// Its input, output, signals and exit status pass through; with --json its output goes to standard error. Ignored and
-/// oversized files are not covered, and the policy can only flag a change afterwards.
+/// Its input, output, signals and exit status pass through; with --json its output goes to standard error. Small
+/// ignored files are saved first, but ignored folders and oversized files are not covered. The policy can only flag a
+/// change afterwards.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   redraft run -- cargo fmt")]

@@ -5,6 +5,7 @@ use std::{
     collections::HashMap,
     fs::File,
     ops::Deref,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -13,6 +14,7 @@ use crate::{
     error::{Context, optional},
     journal::Journal,
     lock::Held,
+    scan::Table,
 };
 
 const LOCK_WAIT: Duration = Duration::from_secs(30);
@@ -33,6 +35,8 @@ pub struct Reader<'a> {
     store: &'a Store,
     git: Git,
     pub(crate) lent: RefCell<HashMap<Version, Bytes>>,
+    /// The states before and after a command mostly have the same one.
+    pub(crate) last_table: RefCell<Option<(Version, Arc<Table>)>>,
     is_alone: bool,
 }
 
@@ -51,7 +55,7 @@ impl Store {
     }
 
     fn reader(&self, is_alone: bool) -> Result<Reader<'_>> {
-        Ok(Reader { store: self, git: self.git()?, lent: RefCell::default(), is_alone })
+        Ok(Reader { store: self, git: self.git()?, lent: RefCell::default(), last_table: RefCell::default(), is_alone })
     }
 
     /// Recovers if a crash has left a record open. It never waits, and only warns if it cannot.

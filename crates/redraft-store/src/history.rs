@@ -82,13 +82,16 @@ impl History<'_> {
             return Ok(Some(step));
         }
         while let Some(line) = self.log.as_mut().map_or(Ok(None), Backwards::next_line).doing("read the step log")? {
-            match serde_json::from_slice::<Step>(&line) {
-                Ok(step) if step.commit == Some(id) => return Ok(Some(step)),
-                Ok(step) => {
+            match str::from_utf8(&line).ok().and_then(|line| serde_json::from_str::<Step>(line).ok()) {
+                Some(mut step) if step.commit == Some(id) => {
+                    step.changes.shrink_to_fit();
+                    return Ok(Some(step));
+                }
+                Some(step) => {
                     step.commit.into_iter().for_each(|commit| _ = self.passed.entry(commit).or_insert(step.clone()))
                 }
                 // A write that a crash tore. Its step was never acknowledged.
-                Err(_) => {}
+                None => {}
             }
         }
         Ok(None)
@@ -126,6 +129,8 @@ impl Iterator for History<'_> {
     }
 }
 
+const CHUNK: u64 = 32 << 10;
+
 /// A file's lines, from the last.
 struct Backwards {
     file: File,
@@ -141,15 +146,21 @@ impl Backwards {
 
     fn next_line(&mut self) -> std::io::Result<Option<Vec<u8>>> {
         loop {
-            if let Some(newline) = self.buffer.rfind_byte(b'\n') {
-                return Ok(Some(self.buffer.split_off(newline)));
+            match self.buffer.rfind_byte(b'\n') {
+                Some(newline) if newline + 1 == self.buffer.len() => {
+                    self.buffer.pop();
+                    continue;
+                }
+                Some(newline) => return Ok(Some(self.buffer.split_off(newline))),
+                None => {}
             }
             if self.unread == 0 {
                 return Ok(Some(std::mem::take(&mut self.buffer)).filter(|line| !line.is_empty()));
             }
             let size = self.chunk.min(self.unread);
-            (self.unread, self.chunk) = (self.unread - size, self.chunk * 2);
-            let mut earlier = Vec::new();
+            // It grows only as far as a long line needs, so that the same memory serves again.
+            (self.unread, self.chunk) = (self.unread - size, (self.chunk * 2).min(CHUNK.max(self.buffer.len() as u64)));
+            let mut earlier = Vec::with_capacity(size as usize + self.buffer.len());
             self.file.seek(SeekFrom::Start(self.unread))?;
             (&self.file).take(size).read_to_end(&mut earlier)?;
             earlier.append(&mut self.buffer);

@@ -1,10 +1,10 @@
 //! The few facts that nearly every update changes. They travel in the journal, which is synced anyway.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Oid, Result, Step, Store, TreeId, now};
+use crate::{Oid, Result, Step, Store, TreeId, gc::Space, now};
 
 /// What the updates so far have come to.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Ledger {
     trees: BTreeMap<String, TreeLedger>,
     /// Each open session's work tree, once an update has listed them.
     pub(crate) open: Option<BTreeMap<String, TreeId>>,
+    /// What Redraft takes on the disk, once an update has measured it.
+    pub(crate) space: Option<Space>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +59,8 @@ pub(crate) struct Entries {
     pub sessions: Vec<(String, Option<TreeId>)>,
     /// If set, the work trees that still exist. The others are forgotten.
     pub trees: Option<Vec<TreeId>>,
+    /// If set, the space as it has just been measured.
+    pub space: Option<Space>,
 }
 
 fn key(tree: &TreeId) -> &str {
@@ -112,13 +116,13 @@ impl Ledger {
 
 impl Store {
     /// The ledger as the last update left it.
-    pub fn ledger(&self) -> Result<Ledger> {
+    pub fn ledger(&self) -> Result<Arc<Ledger>> {
         Ok(self.journal()?.ledger)
     }
 
     /// The names of this work tree's open sessions.
     pub fn open_sessions(&self) -> Result<Vec<String>> {
-        let open = self.ledger()?.open.map_or_else(|| self.find_open_sessions(), Ok)?;
+        let open = self.ledger()?.open.clone().map_or_else(|| self.find_open_sessions(), Ok)?;
         Ok(open.into_iter().filter(|(_, tree)| *tree == self.layout().tree_id()).map(|(name, _)| name).collect())
     }
 

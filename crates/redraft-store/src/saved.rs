@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use crate::{Blob, Bytes, Error, Node, Oid, Reader, RepoPath, Result, Version};
+use crate::{Blob, Bytes, Error, Node, Oid, Reader, RepoPath, Result, Store, Version};
 
 /// A node whose content is in Git or in the private store.
 pub type Saved = Node<Content>;
@@ -45,17 +45,17 @@ impl Privacy {
 
 /// Where one version's bytes are.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "in", rename_all = "snake_case")]
+#[serde(tag = "in", rename_all = "snake_case", try_from = "Fields")]
 pub enum Content {
     /// In a blob. The version is unknown where a step was rebuilt from its commit.
     Git {
         /// The blob.
         blob: Oid,
         /// The hash of the file's bytes.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(skip_serializing_if = "Option::is_none")]
         version: Option<Version>,
         /// Whether the file had CRLF wherever the blob has LF.
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
         crlf: bool,
     },
     /// In the private store, because Git's filters made the blob differ from the file.
@@ -72,6 +72,38 @@ pub enum Content {
         /// Why Git may not have it.
         why: Privacy,
     },
+}
+
+/// Any content's fields. Serde would otherwise copy them aside until it has found the tag, for every line of a log.
+#[derive(Deserialize)]
+struct Fields {
+    r#in: Place,
+    blob: Option<Oid>,
+    version: Option<Version>,
+    #[serde(default)]
+    crlf: bool,
+    why: Option<Privacy>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Place {
+    Git,
+    Supplement,
+    Private,
+}
+
+impl TryFrom<Fields> for Content {
+    type Error = &'static str;
+
+    fn try_from(Fields { r#in, blob, version, crlf, why }: Fields) -> std::result::Result<Self, Self::Error> {
+        match (r#in, blob, version, why) {
+            (Place::Git, Some(blob), ..) => Ok(Self::Git { blob, version, crlf }),
+            (Place::Supplement, Some(blob), Some(version), _) => Ok(Self::Supplement { blob, version }),
+            (Place::Private, _, Some(version), Some(why)) => Ok(Self::Private { version, why }),
+            _ => Err("a saved version lacks a field"),
+        }
+    }
 }
 
 impl Content {
@@ -166,6 +198,13 @@ impl Reader<'_> {
             }
             Ok(bytes)
         })
+    }
+}
+
+impl Store {
+    /// Whether the private store has this version already.
+    pub fn has_private(&self, version: Version) -> bool {
+        self.state_path(&private_name(version)).exists()
     }
 }
 

@@ -1,4 +1,4 @@
-use std::fs::Metadata;
+use std::{fs::Metadata, path::Path};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,6 @@ impl Stat {
     #[cfg(unix)]
     pub fn of(found: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
-        let nanos = |seconds: i64, rest: i64| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
         Self(
             found.len(),
             nanos(found.mtime(), found.mtime_nsec()),
@@ -36,6 +35,76 @@ impl Stat {
     pub fn of(found: &Metadata) -> Self {
         Self(found.len(), found.modified().map_or(i64::MAX, nanos_since_1970), 0, 0)
     }
+}
+
+pub(crate) use within::{Within, device_of, reliable_device};
+
+/// Only on Linux are the file systems known that always move a directory's times when a name in it comes or goes.
+#[cfg(target_os = "linux")]
+mod within {
+    use rustix::fs::{AtFlags, Mode, OFlags};
+
+    use super::{Metadata, Path, Stat};
+
+    /// The magic numbers of ext4, XFS, Btrfs and tmpfs.
+    const RELIABLE: [u32; 4] = [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994];
+
+    pub fn device_of(found: &Metadata) -> Option<u64> {
+        Some(std::os::unix::fs::MetadataExt::dev(found))
+    }
+
+    pub fn reliable_device(dir: &Path) -> Option<u64> {
+        rustix::fs::statfs(dir).ok().filter(|found| RELIABLE.contains(&(found.f_type as u32)))?;
+        device_of(&dir.metadata().ok()?)
+    }
+
+    /// A directory in which to look at names, without going the way there for each.
+    pub struct Within(rustix::fd::OwnedFd);
+
+    impl Within {
+        pub fn open(dir: &Path) -> Option<Self> {
+            let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+            rustix::fs::open(dir, flags, Mode::empty()).ok().map(Self)
+        }
+
+        #[allow(clippy::unnecessary_cast, reason = "the fields' types depend on the processor")]
+        pub fn stat(&self, name: &[u8]) -> Option<Stat> {
+            let found = rustix::fs::statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+            let modified = super::nanos(found.st_mtime as i64, found.st_mtime_nsec as i64);
+            let changed = super::nanos(found.st_ctime as i64, found.st_ctime_nsec as i64);
+            Some(Stat(found.st_size as u64, modified, changed, found.st_ino as u64))
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod within {
+    use super::{Metadata, Path, Stat};
+
+    pub fn device_of(_found: &Metadata) -> Option<u64> {
+        None
+    }
+
+    pub fn reliable_device(_dir: &Path) -> Option<u64> {
+        None
+    }
+
+    pub enum Within {}
+
+    impl Within {
+        pub fn open(_dir: &Path) -> Option<Self> {
+            None
+        }
+
+        pub fn stat(&self, _name: &[u8]) -> Option<Stat> {
+            match *self {}
+        }
+    }
+}
+
+#[cfg(unix)]
+fn nanos(seconds: i64, rest: i64) -> i64 {
+    seconds.saturating_mul(1_000_000_000).saturating_add(rest)
 }
 
 /// A time in the form that is stored.

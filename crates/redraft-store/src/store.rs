@@ -5,7 +5,7 @@ use std::{
 
 use crate::{
     ConfinedPath, Disk, Effect, Error, ErrorKind, Git, Layout, Remedy, Result, WorkTree, error::Context,
-    git::Repository, volume::Volume,
+    git::Repository, journal::Headers, volume::Volume,
 };
 
 /// The directories of the state directory that always exist.
@@ -18,12 +18,14 @@ pub struct Store {
     durable: bool,
     repository: Repository,
     pub(crate) volume: Volume,
+    pub(crate) headers: Headers,
 }
 
 impl Store {
     /// A store that writes through `disk`. Unless `durable`, it never syncs.
     pub fn new(layout: Layout, disk: Arc<dyn Disk>, durable: bool) -> Self {
-        Self { layout, disk, durable, repository: Repository::default(), volume: Volume::default() }
+        let (repository, volume, headers) = Default::default();
+        Self { layout, disk, durable, repository, volume, headers }
     }
 
     /// Where things are.
@@ -133,10 +135,14 @@ impl Store {
         let mut paths: Vec<_> = paths.into_iter().collect();
         paths.sort();
         paths.dedup();
-        if !self.durable
-            || paths.is_empty()
-            || self.attempt(Effect::Sync(&paths), &[std::io::ErrorKind::Unsupported])?
-        {
+        if !self.durable || paths.is_empty() {
+            return Ok(());
+        }
+        let state_dir = self.layout.state_dir();
+        if paths.len() > 1 && self.disk.can_batch(&paths, &state_dir) {
+            return self.apply(Effect::WriteOut(&paths)).and_then(|()| self.apply(Effect::Flush(&state_dir)));
+        }
+        if self.attempt(Effect::Sync(&paths), &[std::io::ErrorKind::Unsupported])? {
             return Ok(());
         }
         let hint = "Set REDRAFT_DURABILITY=relaxed to work without that. A power cut can then lose recent changes.";

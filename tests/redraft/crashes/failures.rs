@@ -65,10 +65,20 @@ pub fn a_retry_is_durable(world: &World, machine: &Machine, side: Side, context:
 }
 
 fn a_failing_recovery_can_be_run_again(world: &World) {
-    for (point, machine) in sample(world.interrupted().into_iter().enumerate().collect(), 2) {
+    fail_recoveries(world, [2, 9]);
+}
+
+#[test]
+fn a_failing_recovery_never_takes_back_records_that_are_half_written() {
+    fail_recoveries(&World::new(super::scenarios::turn()), [usize::MAX; 2]);
+}
+
+/// Outside a long run, it tries this many kills, and this many outages after each.
+fn fail_recoveries(world: &World, [kills, failures]: [usize; 2]) {
+    for (point, machine) in sample(world.interrupted().into_iter().enumerate().collect(), kills) {
         let image = machine.image();
         world.load(&image);
-        for outage in sample(outages(world.recover(WORKING).calls), 9) {
+        for outage in sample(outages(world.recover(WORKING).calls), failures) {
             world.load(&image);
             world.recover(outage.clone());
             world.judge().unwrap_or_else(|fault| panic!("killed at {point}, then calls {outage:?} failed: {fault}"));

@@ -3,6 +3,9 @@
 //! A file's data is durable once the file is synced, and a directory's entries once the directory is. Until then each
 //! change may be kept or lost, whatever becomes of the others, and data may be torn. A rename within one directory is
 //! atomic; between two, each half is on its own, as in an exchange. The model knows nothing of Redraft.
+//!
+//! It also has what a file system with one journal adds: a flush makes every entry and mode durable, but only the data
+//! that has been written out.
 
 use std::{
     collections::BTreeMap,
@@ -68,6 +71,8 @@ pub enum Event {
     Remove(String),
     SetMode(String, u32),
     Sync(Vec<String>),
+    WriteOut(Vec<String>),
+    Flush,
 }
 
 #[derive(Clone, Default)]
@@ -124,7 +129,8 @@ impl Inode {
 pub struct Machine {
     visible: Vec<Inode>,
     durable: Vec<Inode>,
-    unsynced: Vec<(usize, Change)>,
+    /// Each with its inode, and whether a flush would cover it.
+    unsynced: Vec<(usize, Change, bool)>,
 }
 
 fn split(path: &str) -> (&str, &str) {
@@ -148,7 +154,8 @@ impl Machine {
 
     fn change(&mut self, inode: usize, change: Change) {
         self.visible[inode].apply(&change, Fate::Kept);
-        self.unsynced.push((inode, change));
+        let is_logged = !matches!(change, Change::Data(..));
+        self.unsynced.push((inode, change, is_logged));
     }
 
     fn name(&mut self, path: &str, inode: Option<usize>) {
@@ -192,7 +199,16 @@ impl Machine {
             Event::Sync(paths) => {
                 for inode in paths.iter().filter_map(|path| self.find(path)).collect::<Vec<_>>() {
                     self.durable[inode] = self.visible[inode].clone();
-                    self.unsynced.retain(|(changed, _)| *changed != inode);
+                    self.unsynced.retain(|(changed, ..)| *changed != inode);
+                }
+            }
+            Event::WriteOut(paths) => {
+                let inodes: Vec<_> = paths.iter().filter_map(|path| self.find(path)).collect();
+                self.unsynced.iter_mut().for_each(|(inode, _, is_out)| *is_out |= inodes.contains(inode));
+            }
+            Event::Flush => {
+                for (inode, change, _) in self.unsynced.extract_if(.., |(.., is_out)| *is_out) {
+                    self.durable[inode].apply(&change, Fate::Kept);
                 }
             }
         }
@@ -202,6 +218,12 @@ impl Machine {
         let mut machine = self.clone();
         events.iter().for_each(|event| machine.apply(event));
         machine
+    }
+
+    /// Whether any of these files has data that is not written out.
+    pub fn holds_back(&self, paths: &[String]) -> bool {
+        let is_meant = |inode: usize| paths.iter().any(|path| self.find(path) == Some(inode));
+        self.unsynced.iter().any(|(inode, _, is_out)| !is_out && is_meant(*inode))
     }
 
     /// How many changes a power cut would put at risk.
@@ -217,7 +239,7 @@ impl Machine {
     /// What a power cut leaves, given the fate of each change at risk.
     pub fn cut(&self, fate: impl Fn(usize) -> Fate) -> Image {
         let mut inodes = self.durable.clone();
-        for (index, (inode, change)) in self.unsynced.iter().enumerate() {
+        for (index, (inode, change, _)) in self.unsynced.iter().enumerate() {
             inodes[*inode].apply(change, fate(index));
         }
         flatten(&inodes)

@@ -20,6 +20,7 @@ macro_rules! in_every_scenario {
         crate::crashes::in_every_scenario!($check: first_edit, first_edit_in_a_plain_folder, edit, transaction, undo,
             squash, squash_of_a_part, squash_by_turn, squash_into_another_work_tree, reused_name, edit_with_a_request_id, undo_with_a_request_id,
             squash_with_a_request_id, tool_edit_during_a_command, edit_without_hard_links,
+            edit_with_one_flush_a_round, transaction_with_one_flush_a_round, squash_with_one_flush_a_round,
             squash_without_hard_links, switch, turn, scan_after_an_ignore_rule_has_gone);
     };
     ($check:ident: $($scenario:ident),*) => {

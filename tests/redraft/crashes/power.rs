@@ -34,7 +34,9 @@ fn fates(count: usize) -> Vec<Vec<Fate>> {
 
 /// A cut between two syncs leaves a subset of what is at risk just before the second, so these points cover all.
 fn cut_points(events: &[Event]) -> Vec<usize> {
-    (0..=events.len()).filter(|&point| matches!(events.get(point), None | Some(Event::Sync(_)))).collect()
+    (0..=events.len())
+        .filter(|&point| matches!(events.get(point), None | Some(Event::Sync(_) | Event::Flush)))
+        .collect()
 }
 
 /// Judges what a cut left. What was `acknowledged` must be there.
@@ -126,9 +128,22 @@ fn a_power_cut_during_recovery_leaves_all_or_nothing(world: &World) {
 
 fn leaving_out_any_sync_is_caught(world: &World) {
     world.expect_damage();
-    let syncs = cut_points(&world.events).into_iter().filter(|&point| point < world.events.len());
+    let syncs = (0..world.events.len()).filter(|&point| match &world.events[point] {
+        Event::WriteOut(paths) => world.start.after(&world.events[..point]).holds_back(paths),
+        other => matches!(other, Event::Sync(_) | Event::Flush),
+    });
     let needless: Vec<_> = syncs.filter(|&sync| !is_missed(world, sync)).map(|sync| &world.events[sync]).collect();
     assert!(needless.is_empty(), "no power cut shows the need for {needless:?}");
+}
+
+#[test]
+fn an_edit_flushes_three_times_where_one_flush_does_for_a_round() {
+    let world = World::new(super::scenarios::edit_with_one_flush_a_round());
+    let flushes = |event: &Event| match event {
+        Event::Sync(paths) => paths.len(),
+        other => matches!(other, Event::Flush).into(),
+    };
+    assert_eq!(world.events.iter().map(flushes).sum::<usize>(), 3);
 }
 
 /// Whether some power cut does harm if the event at `sync` is left out.

@@ -13,7 +13,7 @@ use std::{
 
 use redraft::unstable::{ConfinedPath, Disk, Effect, RealDisk};
 
-use super::machine::Event;
+use super::{machine::Event, scenarios::Scenario};
 
 /// The numbers of the calls that fail.
 pub type Outage = std::ops::Range<usize>;
@@ -24,13 +24,15 @@ pub struct Probe {
     home: PathBuf,
     outage: Outage,
     has_links: bool,
+    batches: bool,
     calls: AtomicUsize,
     events: Mutex<Vec<Event>>,
 }
 
 impl Probe {
-    pub fn new(home: &Path, outage: Outage, has_links: bool) -> Arc<Self> {
-        Arc::new(Self { home: home.into(), outage, has_links, calls: AtomicUsize::new(0), events: Mutex::default() })
+    pub fn new(home: &Path, outage: Outage, &Scenario { has_links, batches, .. }: &Scenario) -> Arc<Self> {
+        let (calls, events) = Default::default();
+        Arc::new(Self { home: home.into(), outage, has_links, batches, calls, events })
     }
 
     pub fn calls(&self) -> usize {
@@ -48,7 +50,7 @@ impl Probe {
 
     fn record(&self, effect: Effect<'_>) -> io::Result<()> {
         // Only the model loses power, so a real flush would just take time.
-        if !matches!(effect, Effect::Sync(_)) {
+        if !matches!(effect, Effect::Sync(_) | Effect::WriteOut(_) | Effect::Flush(_)) {
             RealDisk.apply(effect)?;
         }
         let name = |path: &Path| path.strip_prefix(&self.home).unwrap().to_str().unwrap().to_owned();
@@ -67,6 +69,8 @@ impl Probe {
             Effect::MakeDir(place, _) => Event::MakeDir(name(&place.path()), mode(&place.path())),
             Effect::SetMode(place, _) => Event::SetMode(name(&place.path()), mode(&place.path())),
             Effect::Sync(paths) => Event::Sync(paths.iter().map(|path| name(path)).collect()),
+            Effect::WriteOut(paths) => Event::WriteOut(paths.iter().map(|path| name(path)).collect()),
+            Effect::Flush(_) => Event::Flush,
         });
         Ok(())
     }
@@ -92,5 +96,9 @@ impl Disk for Probe {
 
     fn open(&self, place: &ConfinedPath) -> io::Result<File> {
         self.count_call().and_then(|()| RealDisk.open(place))
+    }
+
+    fn can_batch(&self, _paths: &[PathBuf], _dir: &Path) -> bool {
+        self.batches
     }
 }

@@ -65,7 +65,8 @@ fn a_kill_at_a_random_moment_leaves_all_or_nothing() {
 #[test]
 fn eight_processes_make_sixty_four_steps_while_the_user_commits() {
     let edits = if is_long_run() { 50 } else { 8 };
-    let slots: Vec<String> = (0..8 * edits).map(|slot| format!("<{slot}>")).collect();
+    // The size stays the same, since `git add` fails on a file that anyone's save has shortened after its stat.
+    let slots: Vec<String> = (0..8 * edits).map(|slot| format!("#{slot:03}")).collect();
     let repo = Repo::with(&[("shared", &slots.join("\n"))]);
     thread::scope(|scope| {
         let edit = |slot: &String| succeed(&repo, &["replace", "shared", "--old", slot, "--new", "done"]);

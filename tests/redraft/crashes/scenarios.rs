@@ -26,10 +26,21 @@ pub struct Scenario {
     /// Whether all that it changes is Redraft's own records.
     pub only_records: bool,
     pub has_links: bool,
+    /// Whether the file system lets one flush do for many files.
+    pub batches: bool,
 }
 
 fn scenario(repo: Repo, prelude: Act, act: Act) -> Scenario {
-    Scenario { repo, prelude, act, repeatable: false, archives: None, only_records: false, has_links: true }
+    Scenario {
+        repo,
+        prelude,
+        act,
+        repeatable: false,
+        archives: None,
+        only_records: false,
+        has_links: true,
+        batches: false,
+    }
 }
 
 fn of_records(repo: Repo, prelude: Act, act: Act) -> Scenario {
@@ -103,6 +114,18 @@ fn land(workspace: &Workspace) -> Result<()> {
 
 pub fn squash() -> Scenario {
     scenario(repo_to_squash_in(), work_to_land, land)
+}
+
+pub fn edit_with_one_flush_a_round() -> Scenario {
+    Scenario { batches: true, ..edit() }
+}
+
+pub fn transaction_with_one_flush_a_round() -> Scenario {
+    Scenario { batches: true, ..transaction() }
+}
+
+pub fn squash_with_one_flush_a_round() -> Scenario {
+    Scenario { batches: true, ..squash() }
 }
 
 pub fn edit_without_hard_links() -> Scenario {

@@ -69,7 +69,7 @@ impl World {
 
     /// Calls the library as a new process would, on what is loaded.
     pub fn play(&self, outage: Outage, act: fn(&Workspace) -> Result<()>) -> Played {
-        let probe = Probe::new(&self.home, outage, self.scenario.has_links);
+        let probe = Probe::new(&self.home, outage, &self.scenario);
         let options =
             with_disk(Options::new().providers(Vec::new()).durability(Durability::Full), Arc::clone(&probe) as _);
         let result = act(&options.open(&self.scenario.repo.root).unwrap());

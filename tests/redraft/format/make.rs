@@ -13,10 +13,14 @@ use redraft::{
     Options, Session, Squash,
     unstable::{ConfinedPath, Disk, Effect, RealDisk, with_disk},
 };
+use redraft_agent::{ToolSet, Toolbox};
 use serde_json::{Value, json};
 
-use super::released::{ANSWERS, fixture, put_start, shell, unpack};
-use crate::support::{Repo, TEN_LINES, provider::Provider, token};
+use super::{
+    busy::{PROPOSAL, hooked, shell_hook},
+    released::{ANSWERS, fixture, put_start, shell, unpack},
+};
+use crate::support::{Repo, TEN_LINES, page::Page, provider::Provider, token};
 
 /// Dies for good on the way to replacing this file.
 struct DiesAt(&'static str, AtomicBool);
@@ -48,8 +52,26 @@ fn check_coverage(repo: &Repo) {
     let is_due = |name: &&str| !["previews", "rescued", "writes"].iter().any(|rare| name.starts_with(rare));
     for name in cells.flat_map(|cell| cell.split("`, `")).filter(is_due) {
         let pattern = name.split(['<', '>', '[', ']']).step_by(2).collect::<Vec<_>>().join("*").replace("*tree*", "*");
-        shell(repo, &format!("ls -d .git/redraft/{pattern}"));
+        shell(repo, &format!("ls -d ../*/.git/redraft/{pattern}"));
     }
+}
+
+/// Adds what only the review page and the library store, and then leaves a command unfinished.
+fn review_and_propose(busy: &Repo) {
+    let (page, session) = (Page::serve(busy), hooked(busy));
+    for action in [
+        json!({"act": "looked", "step": 2}),
+        json!({"act": "viewed", "key": "a.txt", "version": "v"}),
+        json!({"act": "comment", "path": "a.txt", "lines": [2, 4], "removed": false, "text": "A range"}),
+        json!({"act": "comment", "path": "a.txt", "lines": [1, 1], "step": 1, "removed": true, "text": "Gone"}),
+    ] {
+        let answer = page.act(&json!({"session": session.name(), "action": action}));
+        assert!(answer.get("error").is_none(), "{answer}");
+    }
+    let tools = Toolbox::new(&session, ToolSet::Default);
+    let proposal = tools.prepare("create_file", json!({"file_path": "proposed.txt", "file_contents": "later\n"}));
+    busy.put(PROPOSAL, proposal.unwrap().token);
+    shell_hook(busy, "PreToolUse");
 }
 
 /// What the commands that only look say of each session.
@@ -86,7 +108,7 @@ fn make_the_fixture() {
     let repo = Repo::unborn(&[]);
     put_start(&repo);
     repo.commit("Start");
-    shell(&repo, "cp -a . ../landing");
+    shell(&repo, "cp -a . ../landing; cp -a . ../busy");
     let provider =
         Provider::replying(&TEN_LINES.replace("two", "2").replace("six", "5.5\nsix").replace("ten", "drift"));
     let (url, token) = (provider.url(), token());
@@ -97,10 +119,11 @@ fn make_the_fixture() {
     last.create("b.txt", "bee\n").unwrap();
     last.commit().unwrap_err();
     dying_at(&repo, "../landing", ".git/index").squash(Squash::new()).unwrap_err();
+    review_and_propose(&Repo { root: repo.root.with_file_name("busy"), home: tempfile::tempdir().unwrap() });
     check_coverage(&repo);
 
     // Git links a work tree by absolute paths, which `unpack` writes again.
-    shell(&repo, "echo >.git/worktrees/apart/gitdir; echo >../project.sessions/apart/.git");
+    shell(&repo, "echo | tee ../*/.git/worktrees/*/gitdir ../*.sessions/*/.git ../linked/.git");
     shell(&repo, "! grep -rF \"$HOME\" \"$HOME\" >&2");
     let pack =
         format!("tar --owner=0 --group=0 --numeric-owner --sort=name --mtime=@0 -C .. -czf '{}' .", file.display());

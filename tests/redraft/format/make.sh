@@ -1,4 +1,4 @@
-# Fills project/ with everything that Redraft stores, and readies landing/ for a squash. Both start as equal repositories.
+# Fills project/ and busy/ with everything that Redraft stores, and readies landing/ for a squash. All start as equal repositories.
 hook() { echo "{\"session_id\":\"agent\",\"cwd\":\"$PWD\",\"hook_event_name\":\"$1\",$2}" | redraft hook claude-code; }
 shell() { hook "$1" "\"tool_name\":\"Bash\",\"tool_use_id\":\"$2\",\"tool_input\":{\"command\":\"$2\"}"; }
 
@@ -51,6 +51,7 @@ rm -rf nested/.git
 echo outside | REDRAFT_WORKSPACE_POLICY=none redraft --root nested create beside.txt
 redraft run -- sh -c 'echo denied >denied.txt; echo >.gitignore'
 redraft run -- sh -c 'echo cut >cut.txt; kill -9 $PPID' || redraft checkpoint
+redraft adopt cut.txt
 echo '{"file_path": "seen.txt"}' | redraft call read_file
 redraft batch --request-id batch <<'EOF'
 [{"tool": "read_file", "arguments": {"file_path": "dos.txt"}}, {"tool": "delete_file", "arguments": {"file_path": "dos.txt"}}]
@@ -70,3 +71,27 @@ echo meanwhile | redraft --session s create meanwhile.txt
 
 cd ../landing
 redraft --session s replace a.txt --old one --new 1
+
+# A day with a person beside the agent, in a tree that is large enough for a scan to need a table.
+cd ../busy
+mkdir many
+for number in $(seq 300); do echo same >"many/$number"; done
+git add many
+git commit -qm Many
+git worktree add -q --detach ../linked
+echo 'paths.deny = ["linked.txt"]' >../linked/redraft.toml
+redraft -C ../linked session start inner --isolated
+sleep 3
+hook UserPromptSubmit '"prompt":"First"'
+export REDRAFT_SESSION=$(ls .git/redraft/turns)
+redraft replace a.txt --old one --new 1
+redraft replace a.txt --old five --new 5
+redraft replace a.txt --old ten --new 10
+redraft disown a.txt --lines 5
+echo regret | redraft create regret.txt
+redraft undo
+echo person >>seen.txt
+git commit -qm Person seen.txt
+redraft run -- sh -c 'echo scratch >own.log; echo >redraft.toml'
+hook Stop '"stop_hook_active":false'
+hook UserPromptSubmit '"prompt":"Second"'

@@ -1,5 +1,6 @@
 //! What an earlier release stored stays usable, and what a later one stored is refused.
 
+mod busy;
 mod make;
 mod released;
 

@@ -53,10 +53,16 @@ pub fn put_start(repo: &Repo) {
 pub fn unpack(format: u32) -> Repo {
     let repo = Repo::plain();
     shell(&repo, &format!("tar --no-same-owner -C .. -xpmzf '{}'", fixture(format).display()));
-    let (own, tree) = (repo.path(".git/worktrees/apart"), repo.root.with_file_name("project.sessions/apart/.git"));
-    fs::write(own.join("gitdir"), format!("{}\n", tree.display())).unwrap();
-    fs::write(tree, format!("gitdir: {}\n", own.display())).unwrap();
+    relink(&repo, "project.sessions/apart");
     repo
+}
+
+/// Ties a work tree, which lies beside the repository, to it again.
+pub fn relink(repo: &Repo, place: &str) {
+    let tree = repo.root.with_file_name(place);
+    let (own, link) = (repo.path(".git/worktrees").join(tree.file_name().unwrap()), tree.join(".git"));
+    fs::write(own.join("gitdir"), format!("{}\n", link.display())).unwrap();
+    fs::write(link, format!("gitdir: {}\n", own.display())).unwrap();
 }
 
 /// A later release may add fields.

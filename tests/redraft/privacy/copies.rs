@@ -8,7 +8,7 @@ use crate::{
     support::{Repo, code},
 };
 
-fn with_private_files() -> Repo {
+pub fn with_private_files() -> Repo {
     let repo = Repo::with(&[
         (".gitignore", "/config/database.yml\n/private/\n*.db\n"),
         ("config/app.yml", "name: shop\n"),

@@ -8,6 +8,7 @@ mod held;
 mod hooks;
 mod marks;
 mod names;
+mod scratch;
 mod shown;
 mod words;
 

@@ -29,10 +29,18 @@ impl Page {
     }
 
     pub fn ask(&self, question: &Value) -> Value {
-        let (Self { host, token, .. }, body) = (self, question.to_string());
+        self.post("ask", question)
+    }
+
+    pub fn act(&self, order: &Value) -> Value {
+        self.post("act", order)
+    }
+
+    fn post(&self, route: &str, body: &Value) -> Value {
+        let (Self { host, token, .. }, body) = (self, body.to_string());
         let mut stream = TcpStream::connect(host).unwrap();
         let head = format!(
-            "POST /ask HTTP/1.1\r\nhost: {host}\r\norigin: http://{host}\r\nauthorization: Bearer {token}\r\ncontent-type: application/json\r\nconnection: close"
+            "POST /{route} HTTP/1.1\r\nhost: {host}\r\norigin: http://{host}\r\nauthorization: Bearer {token}\r\ncontent-type: application/json\r\nconnection: close"
         );
         stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).unwrap();
         let mut answer = String::new();

@@ -1,5 +1,7 @@
 //! The seam between Redraft and the file system.
 
+#[cfg(target_os = "linux")]
+mod batch;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
@@ -36,7 +38,7 @@ impl ConfinedPath {
     }
 }
 
-/// One change to the file system. None is durable until an [`Effect::Sync`] covers it.
+/// One change to the file system. None is durable until an [`Effect::Sync`] or an [`Effect::Flush`] covers it.
 #[derive(Debug, Clone, Copy)]
 pub enum Effect<'a> {
     /// Makes a new file with this content and exactly this mode.
@@ -65,6 +67,10 @@ pub enum Effect<'a> {
     SetMode(&'a ConfinedPath, u32),
     /// Makes these files' contents and these directories' entries durable, in no order.
     Sync(&'a [PathBuf]),
+    /// Hands these files' contents to the device, where a power cut can still lose them.
+    WriteOut(&'a [PathBuf]),
+    /// Makes all entries and modes on this directory's file system durable, and all that has been written out there.
+    Flush(&'a Path),
 }
 
 impl std::fmt::Display for Effect<'_> {
@@ -76,7 +82,7 @@ impl std::fmt::Display for Effect<'_> {
             Self::Rename(_, place) | Self::Insert(_, place) | Self::Exchange(_, place) => ("replace", place.path()),
             Self::TakeOut(place, _) | Self::Remove(place) | Self::RemoveDir(place) => ("remove", place.path()),
             Self::MakeDir(place, _) | Self::SetMode(place, _) => ("make the directory", place.path()),
-            Self::Sync(_) => return f.write_str("flush files to the disk"),
+            Self::Sync(_) | Self::WriteOut(_) | Self::Flush(_) => return f.write_str("flush files to the disk"),
         };
         write!(f, "{verb} {}", crate::printable(path.as_os_str().as_encoded_bytes()))
     }
@@ -89,4 +95,9 @@ pub trait Disk: Send + Sync {
 
     /// Opens a file to read it.
     fn open(&self, place: &ConfinedPath) -> io::Result<std::fs::File>;
+
+    /// Whether an [`Effect::WriteOut`] of `paths` and an [`Effect::Flush`] of `dir` do all that their sync would.
+    fn can_batch(&self, _paths: &[PathBuf], _dir: &Path) -> bool {
+        false
+    }
 }

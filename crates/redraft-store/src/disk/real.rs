@@ -6,7 +6,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
-use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_fs_ext::DirExt;
 use cap_std::{ambient_authority, fs::Dir};
 
 use super::{ConfinedPath, Disk, Effect, os};
@@ -29,6 +29,10 @@ pub(super) struct Entered<'a> {
     pub dir: Dir,
     pub name: &'a OsStr,
     pub path: PathBuf,
+}
+
+fn enter(place: &ConfinedPath) -> io::Result<Entered<'_>> {
+    place.open_parent().map(|(dir, name)| Entered { dir, name, path: place.path() })
 }
 
 impl Disk for RealDisk {
@@ -58,46 +62,54 @@ impl Disk for RealDisk {
                     Effect::Insert(..) => Occupant::Refuse,
                     _ => Occupant::Exchange,
                 };
-                let (source, to) = (ConfinedPath::trusted(from), to.enter()?);
+                let (source, to) = (ConfinedPath::trusted(from), enter(to)?);
                 os::take_after(from, &to);
-                os::rename(&source.enter()?, &to, occupant)
+                os::rename(&enter(&source)?, &to, occupant)
             }
             Effect::TakeOut(from, to) => {
-                os::rename(&from.enter()?, &ConfinedPath::trusted(to).enter()?, Occupant::Replace)
+                os::rename(&enter(from)?, &enter(&ConfinedPath::trusted(to))?, Occupant::Replace)
             }
-            Effect::Remove(place) => os::remove(&place.enter()?),
+            Effect::Remove(place) => os::remove(&enter(place)?),
             Effect::MakeDir(place, mode) => {
-                os::make_dir(&place.enter()?, mode).map(|()| os::give_to_owner_of_parent(&place.path()))
+                os::make_dir(&enter(place)?, mode).map(|()| os::give_to_owner_of_parent(&place.path()))
             }
-            Effect::RemoveDir(place) => place.enter().and_then(|place| place.dir.remove_dir(place.name)),
+            Effect::RemoveDir(place) => os::remove_dir(&enter(place)?),
             Effect::SetMode(place, mode) => os::set_mode(&self.open(place)?, mode),
-            Effect::Sync(paths) => sync(paths),
+            Effect::Sync(paths) => in_groups(paths, super::syncers::sync_all).and_then(|()| os::flush_drives(paths)),
+            #[cfg(target_os = "linux")]
+            Effect::WriteOut(paths) => in_groups(paths, |files| files.iter().try_for_each(super::batch::write_out)),
+            #[cfg(target_os = "linux")]
+            Effect::Flush(dir) => super::batch::flush(dir),
+            #[cfg(not(target_os = "linux"))]
+            Effect::WriteOut(_) | Effect::Flush(_) => Err(io::ErrorKind::Unsupported.into()),
         }
     }
 
     fn open(&self, place: &ConfinedPath) -> io::Result<File> {
-        let Entered { dir, name, .. } = place.enter()?;
-        // Without `nonblock`, a file that has just become a pipe would hang the open.
-        let mut options = cap_std::fs::OpenOptions::new();
-        Ok(dir.open_with(name, options.read(true).follow(FollowSymlinks::No).nonblock(true))?.into_std())
+        os::open(&enter(place)?)
+    }
+
+    #[cfg(target_os = "linux")]
+    fn can_batch(&self, paths: &[PathBuf], dir: &std::path::Path) -> bool {
+        super::batch::is_allowed(paths, dir)
     }
 }
 
 impl ConfinedPath {
-    fn enter(&self) -> io::Result<Entered<'_>> {
+    /// Its directory, opened without following a link below the base, and its name there.
+    pub(super) fn open_parent(&self) -> io::Result<(Dir, &OsStr)> {
         let mut parts = self.rest.iter();
         let name = parts.next_back().ok_or(io::ErrorKind::InvalidInput)?;
         let base = Dir::open_ambient_dir(&self.base, ambient_authority())?;
-        Ok(Entered { dir: parts.try_fold(base, |dir, part| dir.open_dir_nofollow(part))?, name, path: self.path() })
+        Ok((parts.try_fold(base, |dir, part| dir.open_dir_nofollow(part))?, name))
     }
 }
 
-fn sync(paths: &[PathBuf]) -> io::Result<()> {
-    // Few enough at a time to stay well under the limit on open files.
-    for group in paths.chunks(64) {
+/// Opens few enough at a time to stay well under the limit on open files.
+fn in_groups(paths: &[PathBuf], sync: fn(Vec<File>) -> io::Result<()>) -> io::Result<()> {
+    paths.chunks(64).try_for_each(|group| {
         // A directory that is gone has nothing left to save.
         let files = group.iter().filter_map(|path| optional(os::open_to_sync(path)).map(Option::flatten).transpose());
-        super::syncers::sync_all(files.collect::<io::Result<Vec<File>>>()?)?;
-    }
-    os::flush_drives(paths)
+        sync(files.collect::<io::Result<_>>()?)
+    })
 }

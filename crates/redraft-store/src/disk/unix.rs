@@ -3,13 +3,18 @@
 use std::{
     fs::{self, File, OpenOptions},
     io,
-    os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, lchown},
+    os::{
+        fd::AsFd,
+        unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, lchown},
+    },
     path::{Path, PathBuf},
     sync::LazyLock,
 };
 
-use cap_std::fs::{DirBuilder, DirBuilderExt};
-use rustix::io::Errno;
+use rustix::{
+    fs::{AtFlags, CWD, Mode, OFlags},
+    io::Errno,
+};
 
 use super::real::{Entered, Occupant};
 
@@ -18,6 +23,12 @@ const OF_CONTENT: [&str; 3] = ["security.capability", "security.ima", "security.
 const ACCESS_LIST: &str = "system.posix_acl_access";
 
 static IS_ROOT: LazyLock<bool> = LazyLock::new(|| rustix::process::geteuid().is_root());
+
+pub fn open(place: &Entered<'_>) -> io::Result<File> {
+    // Without `NONBLOCK`, a file that has just become a pipe would hang the open.
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    Ok(rustix::fs::openat(place.dir.as_fd(), place.name, flags, Mode::empty())?.into())
+}
 
 /// File systems, old kernels and sandboxes each have their own way to say that they cannot.
 fn cannot(errno: Errno) -> bool {
@@ -41,26 +52,30 @@ pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
 }
 
 pub fn make_dir(place: &Entered<'_>, mode: u32) -> io::Result<()> {
-    place.dir.create_dir_with(place.name, DirBuilder::new().mode(mode))
+    Ok(rustix::fs::mkdirat(place.dir.as_fd(), place.name, Mode::from_raw_mode(mode as _))?)
 }
 
 pub fn remove(place: &Entered<'_>) -> io::Result<()> {
-    place.dir.remove_file(place.name)
+    Ok(rustix::fs::unlinkat(place.dir.as_fd(), place.name, AtFlags::empty())?)
+}
+
+pub fn remove_dir(place: &Entered<'_>) -> io::Result<()> {
+    Ok(rustix::fs::unlinkat(place.dir.as_fd(), place.name, AtFlags::REMOVEDIR)?)
 }
 
 pub fn link(from: &Path, to: &Path) -> io::Result<()> {
-    or_unsupported(rustix::fs::linkat(rustix::fs::CWD, from, rustix::fs::CWD, to, rustix::fs::AtFlags::empty()))
+    or_unsupported(rustix::fs::linkat(CWD, from, CWD, to, AtFlags::empty()))
 }
 
 pub fn rename(from: &Entered<'_>, to: &Entered<'_>, occupant: Occupant) -> io::Result<()> {
     if occupant == Occupant::Replace {
-        return from.dir.rename(from.name, &to.dir, to.name);
+        return Ok(rustix::fs::renameat(from.dir.as_fd(), from.name, to.dir.as_fd(), to.name)?);
     }
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     {
         use rustix::fs::{RenameFlags, renameat_with};
         let flags = if occupant == Occupant::Exchange { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
-        or_unsupported(renameat_with(&from.dir, from.name, &to.dir, to.name, flags))
+        or_unsupported(renameat_with(from.dir.as_fd(), from.name, to.dir.as_fd(), to.name, flags))
     }
     #[cfg(not(any(target_os = "linux", target_os = "macos")))]
     Err(io::ErrorKind::Unsupported.into())
@@ -91,11 +106,10 @@ pub fn take_after(new: &Path, place: &Entered<'_>) {
     }
 }
 
-/// On Linux it has the kernel start on the file, so that the syncs which follow have less to wait for.
 pub fn open_to_sync(path: &Path) -> io::Result<Option<File>> {
     let file = File::open(path)?;
     #[cfg(target_os = "linux")]
-    let _ = rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed);
+    super::batch::start_writing(&file);
     Ok(Some(file))
 }
 

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use cap_fs_ext::DirExt;
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt};
 
 use super::real::{Entered, Occupant};
 
@@ -15,6 +15,11 @@ use super::real::{Entered, Occupant};
 const PATIENCE: Duration = Duration::from_secs(2);
 /// `ERROR_ACCESS_DENIED`, `ERROR_SHARING_VIOLATION` and `ERROR_LOCK_VIOLATION`.
 const IN_USE: [i32; 3] = [5, 32, 33];
+
+pub fn open(place: &Entered<'_>) -> io::Result<File> {
+    let mut options = cap_std::fs::OpenOptions::new();
+    Ok(place.dir.open_with(place.name, options.read(true).follow(FollowSymlinks::No))?.into_std())
+}
 
 pub fn with_mode(options: &mut OpenOptions, _mode: u32) -> &mut OpenOptions {
     options
@@ -36,6 +41,10 @@ pub fn make_dir(place: &Entered<'_>, _mode: u32) -> io::Result<()> {
 
 pub fn remove(place: &Entered<'_>) -> io::Result<()> {
     getting_rid_of(&place.path, || place.dir.remove_file_or_symlink(place.name))
+}
+
+pub fn remove_dir(place: &Entered<'_>) -> io::Result<()> {
+    place.dir.remove_dir(place.name)
 }
 
 /// Each file system has its own error for having no links.

@@ -8,6 +8,8 @@ mod sweep;
 
 use std::{fs::File, time::Duration};
 
+pub(crate) use space::Space;
+
 use crate::{
     Effect, Error, ErrorKind, Locked, RefMove, Result, SessionRecord, SessionState, Store, Update, Warnings,
     error::Context, layout::list_names, lock::Held, now, shadow_ref,
@@ -16,8 +18,9 @@ use crate::{
 const DAY: i64 = 86_400;
 /// Held during a run. It notes when the last one was, and the sample of loose objects that it left.
 const MARK: &str = "gc";
-/// One in 64 loose objects lies in these directories.
+/// The directories whose loose objects are counted.
 const SAMPLED: [&str; 4] = ["17", "57", "97", "d7"];
+const OBJECTS_PER_SAMPLE: u64 = 64;
 /// About 12,000 objects or 50 MB: enough that an ordinary squash does not pay for a collection.
 const SAMPLE_GROWTH: usize = 188;
 /// Edits get their turn at the lock after this many sessions.
@@ -32,8 +35,6 @@ pub struct Collection<'a> {
     pub dry_run: bool,
     /// Whether to wait for a run that is under way. Otherwise nothing is done.
     pub waits: bool,
-    /// Is told of each phase.
-    pub progress: &'a dyn Fn(&str),
     /// Takes what recovery has to report.
     pub warnings: &'a Warnings,
 }
@@ -103,17 +104,21 @@ impl Store {
 
     fn run_phases(&self, how: &Collection<'_>, tally: &mut Tally) -> Result<()> {
         let cutoff = now() - i64::from(how.keep_days) * DAY;
-        (how.progress)("Expiring closed sessions");
+        let _span = tracing::debug_span!("collect").entered();
         let mut expired = Sessions::new();
         let names = self.session_names(self.lock(how.warnings)?.git())?;
         for names in names.chunks(SESSIONS_AT_ONCE) {
             expired.extend(self.lock(how.warnings)?.expire(names, cutoff, how.dry_run)?);
         }
-        (how.progress)("Removing what no step needs");
         self.lock(how.warnings)?.sweep(&expired, cutoff, how.dry_run, tally)?;
         tally.expired = expired.into_iter().map(|(name, _)| name).collect();
         if let Err(error) = self.pack(how, tally) {
             tally.warnings.push(format!("packing was not finished, and nothing is lost: {error}"));
+        }
+        if !how.dry_run {
+            let mut update = Update::default();
+            update.entries.space = self.measure_space().ok();
+            self.lock(how.warnings)?.commit(update)?;
         }
         Ok(())
     }

@@ -34,7 +34,7 @@ impl Store {
     }
 
     pub(super) fn pack(&self, how: &Collection<'_>, tally: &mut Tally) -> Result<()> {
-        (how.progress)("Finding loose objects");
+        let _span = tracing::debug_span!("pack").entered();
         let git = self.git()?;
         let mut loose = git.loose_objects()?;
         let own = git.own_objects(&mut loose)?;
@@ -50,19 +50,15 @@ impl Store {
             wanted.extend(copies.map(|id| (id, String::new())));
         }
         if !wanted.is_empty() {
-            (how.progress)(&format!("Packing {} objects", wanted.len()));
             self.write_pack(&git, &wanted)?;
             tally.packed = wanted.len();
-            (how.progress)("Removing loose copies");
             self.remove_loose(how, &git, &listed)?;
         }
-        (how.progress)("Merging packs");
         self.merge_packs(how, &git)?;
         // Git keeps what is waiting to be pruned in a pack with a list of times.
         let is_waiting =
             || list_names(&self.pack_dir()).is_ok_and(|names| names.iter().any(|name| name.ends_with(".mtimes")));
         if self.layout().is_plain_folder() && (!tally.expired.is_empty() || is_waiting()) {
-            (how.progress)("Pruning");
             prune_own_repository(&git)?;
             self.remove_twins(how)?;
         }

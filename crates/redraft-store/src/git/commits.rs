@@ -7,6 +7,8 @@ use gix::{
 
 use crate::{Git, Oid, Result, Step, error::Context, message};
 
+const COMMITS_KEPT: usize = 4;
+
 #[derive(Clone)]
 pub(crate) struct Commit {
     pub tree: Oid,
@@ -17,7 +19,7 @@ pub(crate) struct Commit {
 
 impl Git {
     pub(crate) fn read_commit(&self, id: Oid) -> Result<Commit> {
-        if let Some((_, commit)) = self.last_commit.borrow().as_ref().filter(|(last, _)| *last == id) {
+        if let Some((_, commit)) = self.commits.borrow().iter().find(|(known, _)| *known == id) {
             return Ok(commit.clone());
         }
         let what = format_args!("the commit {id}");
@@ -25,7 +27,9 @@ impl Git {
         let commit = object.decode().or_corrupt(what)?;
         let (parent, time) = (commit.parents().next().map(Oid), commit.time().map_or(0, |time| time.seconds));
         let commit = Commit { tree: Oid(commit.tree()), parent, time, message: commit.message.to_string() };
-        self.last_commit.replace(Some((id, commit.clone())));
+        let mut kept = self.commits.borrow_mut();
+        kept.truncate(COMMITS_KEPT - 1);
+        kept.push_front((id, commit.clone()));
         Ok(commit)
     }
 

@@ -8,6 +8,7 @@ mod hooks;
 mod index;
 mod linked;
 mod loose;
+mod monitor;
 mod notes;
 mod objects;
 mod program;
@@ -22,7 +23,7 @@ mod user;
 
 use std::{
     cell::RefCell,
-    collections::HashMap,
+    collections::{HashMap, VecDeque},
     sync::{Arc, Mutex, PoisonError},
     time::SystemTime,
 };
@@ -47,8 +48,8 @@ pub struct Git {
     cache: Arc<cache::TreeCache>,
     /// The trees that this view has looked into.
     trees: RefCell<HashMap<gix::ObjectId, Arc<cache::Tree>>>,
-    /// The last commit read: a step asks for its parent again and again.
-    last_commit: RefCell<Option<(crate::Oid, commits::Commit)>>,
+    /// The last few commits read: a step asks for its parent, its base and HEAD again and again.
+    commits: RefCell<VecDeque<(crate::Oid, commits::Commit)>>,
     is_partial: std::cell::OnceCell<bool>,
 }
 
@@ -103,8 +104,8 @@ impl Git {
     fn new(repo: gix::Repository, layout: &Layout) -> Self {
         let mut repo = repo.with_object_memory();
         repo.objects.ignore_replacements = true;
-        let (cache, trees, last_commit, is_partial) = Default::default();
-        Self { repo, layout: layout.clone(), cache, trees, last_commit, is_partial }
+        let (cache, trees, commits, is_partial) = Default::default();
+        Self { repo, layout: layout.clone(), cache, trees, commits, is_partial }
     }
 
     /// Where this work tree is.

@@ -56,13 +56,22 @@ pub fn blob_id(bytes: Option<&[u8]>, sha256: bool) -> String {
 
 /// `parts`, one after the other, as a zlib stream.
 pub fn deflate(parts: &[&[u8]]) -> Result<Vec<u8>> {
-    deflate_at(Compression::BEST_SPEED, parts)
-}
-
-fn deflate_at(level: Compression, parts: &[&[u8]]) -> Result<Vec<u8>> {
-    let mut out = gix::zlib::stream::deflate::Write::new(Vec::new(), level);
+    let mut out = gix::zlib::stream::deflate::Write::new(Vec::new(), Compression::BEST_SPEED);
     parts.iter().try_for_each(|part| out.write_all(part)).and_then(|()| out.flush()).doing("compress an object")?;
     Ok(out.into_inner())
+}
+
+/// A zlib stream of stored blocks. Setting up a compressor for it would take longer than writing the file.
+fn uncompressed(bytes: &[u8]) -> Vec<u8> {
+    let (mut out, mut blocks) = (vec![0x78, 0x01], bytes.chunks(u16::MAX.into()).peekable());
+    while let Some(block) = blocks.next() {
+        let length = block.len() as u16;
+        out.push(blocks.peek().is_none().into());
+        out.extend([length, !length].map(u16::to_le_bytes).as_flattened());
+        out.extend_from_slice(block);
+    }
+    out.extend(zlib_rs::adler32::adler32(1, bytes).to_be_bytes());
+    out
 }
 
 impl Git {
@@ -119,10 +128,10 @@ impl Git {
         let memory = self.repo.objects.reset_object_memory().unwrap_or_default();
         let mut objects = Vec::new();
         for (id, (kind, data)) in memory.iter() {
+            let parts = [&objs::encode::loose_header(*kind, data.len() as u64), data.as_slice()];
             // Trees are mostly hashes, which do not shrink.
-            let level = if *kind == objs::Kind::Blob { Compression::BEST_SPEED } else { Compression::NONE };
-            objects
-                .push((Oid(*id), deflate_at(level, &[&objs::encode::loose_header(*kind, data.len() as u64), data])?));
+            let file = if *kind == objs::Kind::Blob { deflate(&parts)? } else { uncompressed(&parts.concat()) };
+            objects.push((Oid(*id), file));
             if *kind == objs::Kind::Tree {
                 self.cache.insert(*id, data.clone());
             }

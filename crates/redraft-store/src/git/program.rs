@@ -40,6 +40,11 @@ impl Git {
     }
 }
 
+/// Held while a program runs that may print to the terminal, or ask there for a password.
+pub(super) fn lend_terminal() -> tracing::span::EnteredSpan {
+    tracing::debug_span!("terminal").entered()
+}
+
 /// Is given a program's output as it comes.
 pub type Listener<'a> = &'a (dyn Fn(&[u8]) + Sync);
 
@@ -83,7 +88,7 @@ impl Program {
     /// Runs it to the end, and gives its status and the last of what it printed. That goes by way of a file, since a
     /// job that it leaves in the background would hold a pipe open.
     pub(crate) fn watch(mut self, listener: Listener<'_>, started: impl FnOnce(u32)) -> Result<(ExitStatus, String)> {
-        let purpose = self.purpose;
+        let (purpose, _span) = (self.purpose, lend_terminal());
         let log = tempfile::NamedTempFile::new().doing(purpose)?;
         let (mut reader, file) = (log.reopen().doing(purpose)?, log.into_file());
         self.command.stdout(file.try_clone().doing(purpose)?).stderr(file);
@@ -118,6 +123,12 @@ impl Program {
             scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
             child.wait_with_output().doing(self.purpose)
         })
+    }
+
+    /// Like [`Self::output`], for a program that may ask for a password.
+    pub(crate) fn attended(self, input: &[u8]) -> Result<Output> {
+        let _span = lend_terminal();
+        self.output(input)
     }
 
     /// What it printed, if it succeeded.

@@ -42,7 +42,7 @@ impl Git {
             remote,
             &format!("{commit}:{name}"),
         ];
-        let output = self.program_with_hooks(PURPOSE).args(args).output(b"")?;
+        let output = self.program_with_hooks(PURPOSE).args(args).attended(b"")?;
         match output.status.success() {
             false if !output.stdout.contains_str("\t[rejected]") => Err(self.failed("push", remote, &output)),
             pushed => Ok(pushed),
@@ -58,8 +58,11 @@ impl Git {
 
     /// Gets the objects of the remote's refs that match one of `patterns`, and moves no ref. Gives their names and commits.
     pub fn fetch(&self, remote: &str, patterns: &[&str]) -> Result<Vec<(String, Oid)>> {
-        let listed =
-            self.program_with_hooks(PURPOSE).args(["ls-remote", "--refs", "--", remote]).args(patterns).output(b"")?;
+        let listed = self
+            .program_with_hooks(PURPOSE)
+            .args(["ls-remote", "--refs", "--", remote])
+            .args(patterns)
+            .attended(b"")?;
         if !listed.status.success() {
             return Err(self.failed("fetch", remote, &listed));
         }
@@ -79,7 +82,7 @@ impl Git {
                 "--stdin",
             ];
             let names: String = refs.iter().map(|(name, _)| format!("{name}\n")).collect();
-            let output = self.program_with_hooks(PURPOSE).args(args).args(["--", remote]).output(names.as_bytes())?;
+            let output = self.program_with_hooks(PURPOSE).args(args).args(["--", remote]).attended(names.as_bytes())?;
             if !output.status.success() {
                 return Err(self.failed("fetch", remote, &output));
             }

@@ -175,6 +175,7 @@ impl Git {
             if config.string("gpg.format").is_some_and(|format| format == "ssh") && key.is_file() {
                 options.signing_key = key.into();
             }
+            let _span = super::program::lend_terminal();
             commit = commit.sign(options).map_err(failed)?;
         }
         let mut bytes = Vec::new();

@@ -25,12 +25,12 @@ use std::{
 };
 
 pub use record::RefMove;
-pub(crate) use slots::Journal;
 pub use slots::reencode;
+pub(crate) use slots::{Headers, Journal};
 
 use crate::{
-    Bytes, Change, Error, ErrorKind, Format, Git, IndexChange, Locked, Node, Oid, Reader, Result, SessionRecord, Stat,
-    Step, Version, history::log_name, ledger::Entries, saved::private_name, state::to_json,
+    Bytes, Change, Error, ErrorKind, Format, Git, IndexChange, Ledger, Locked, Node, Oid, Reader, Result,
+    SessionRecord, Stat, Step, Version, history::log_name, ledger::Entries, saved::private_name, state::to_json,
 };
 use record::{Keep, Record};
 use run::Run;
@@ -146,14 +146,23 @@ impl Locked<'_> {
             self.recover()?;
             journal = self.store().journal()?;
         }
-        if journal.ledger.open.is_none() {
-            journal.ledger.open = Some(self.store().find_open_sessions()?);
+        let mut ledger = Ledger::clone(&journal.ledger);
+        if ledger.open.is_none() {
+            ledger.open = Some(self.store().find_open_sessions()?);
         }
-        let ledger = journal.ledger.after(journal.newest, &record.tree, &mut entries);
+        let mut ledger = ledger.after(journal.newest, &record.tree, &mut entries);
         if let Some((session, steps)) = &entries.steps {
             // A newline on each side, so that a line which a crash tore or left blank spoils neither neighbour.
             let lines = steps.iter().map(|step| Ok(format!("\n{}\n", to_json(step)?))).collect::<Result<_>>()?;
             record.log = Some((log_name(session), lines));
+        }
+
+        // Damage that prevents measuring is no reason to refuse the update.
+        ledger.space = entries.space.or(ledger.space).or_else(|| self.store().measure_space().ok());
+        if let Some(space) = &mut ledger.space {
+            kept.iter().for_each(|(path, bytes)| space.keep(self.store(), path, bytes));
+            record.files.iter().for_each(|(name, text)| space.replace(self.store(), name, text.as_deref()));
+            record.log.iter().for_each(|(_, lines)| space.append(lines));
         }
 
         let _updating = UPDATING.read().unwrap_or_else(PoisonError::into_inner);

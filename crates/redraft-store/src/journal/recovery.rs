@@ -58,6 +58,8 @@ impl Locked<'_> {
             Some(obstacle) => obstacle,
             None => match run.restage().and_then(|()| run.advance()) {
                 Ok(()) => return run.finish(),
+                // Some of its records may be in place, and what they held before is not kept.
+                Err(error) if run.record.refs.is_empty() && run.record.changes.is_empty() => return Err(error),
                 Err(error) => Obstacle::Failed(error.message),
             },
         };

@@ -3,6 +3,7 @@
 use std::{
     io::{BufRead, BufReader},
     path::PathBuf,
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use serde::{Deserialize, Serialize};
@@ -33,10 +34,17 @@ struct Header {
     record: Version,
 }
 
+/// Each slot's first line as it was last read, less its mark, and the ledger in it. A call asks many times.
+#[derive(Default)]
+pub(crate) struct Headers([Mutex<Option<Parsed>>; 2]);
+
+/// A header's bytes, and the ledger in them.
+type Parsed = (Vec<u8>, Arc<Ledger>);
+
 /// What the slots say.
 pub(crate) struct Journal {
     /// As the last update that was done left it.
-    pub ledger: Ledger,
+    pub ledger: Arc<Ledger>,
     /// The slot of the update that is under way, or that a crash cut short.
     pub open: Option<&'static str>,
     /// The number of the newest update, done or not.
@@ -101,12 +109,22 @@ impl Store {
         Format::Journal.check(format).map(|()| Some(format))
     }
 
+    /// The mark and the ledger of a slot, unless it is torn.
+    fn header(&self, slot: usize) -> Result<Option<(u8, Arc<Ledger>)>> {
+        let line = self.first_line(SLOTS[slot])?;
+        let Some((mark, rest)) = line.split_first() else { return Ok(None) };
+        let mut known = self.headers.0[slot].lock().unwrap_or_else(PoisonError::into_inner);
+        if known.as_ref().is_none_or(|known| known.0 != rest) {
+            let header = unseal(&line).map(|(_, json)| serde_json::from_str::<Header>(json).or_corrupt("the journal"));
+            *known = header.transpose()?.map(|header| (rest.into(), header.ledger.into()));
+        }
+        Ok(known.as_ref().map(|known| (*mark, known.1.clone())))
+    }
+
     pub(crate) fn journal(&self) -> Result<Journal> {
         let (format, mut slots) = (self.gate()?, Vec::new());
-        for name in SLOTS {
-            if let Some((mark, json)) = unseal(&self.first_line(name)?) {
-                slots.push((name, mark, serde_json::from_str::<Header>(json).or_corrupt("the journal")?.ledger));
-            }
+        for (slot, name) in SLOTS.into_iter().enumerate() {
+            slots.extend(self.header(slot)?.map(|(mark, ledger)| (name, mark, ledger)));
         }
         slots.sort_by_key(|slot| slot.2.sequence);
         let (newest, reshaped) = slots.last().map_or((0, 0), |slot| (slot.2.sequence, slot.2.reshaped));
@@ -121,7 +139,7 @@ impl Store {
             reshaped,
             free: undone.map_or(unused, |slot| slot.0),
             is_established: format == Some(Format::Journal.newest()) && done.is_some(),
-            ledger: done.map_or_else(|| self.ledger_of_format_1(), |slot| Ok(slot.2))?,
+            ledger: done.map_or_else(|| self.ledger_of_format_1().map(Arc::new), |slot| Ok(slot.2))?,
         })
     }
 

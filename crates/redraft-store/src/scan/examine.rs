@@ -14,7 +14,8 @@ use bstr::ByteSlice;
 use super::{Coverage, Entry, Skip, State, snapshot::Summary};
 use crate::{
     Blob, Bytes, Content, ErrorKind, Filters, Git, Node, Oid, Privacy, RepoPath, Result, Saved, Stat, Store, Version,
-    nanos_since_1970, saved::private_name,
+    nanos_since_1970,
+    stat::{device_of, reliable_device},
 };
 
 /// The coarsest clock that a file system keeps times by.
@@ -30,6 +31,8 @@ pub(super) struct Shared<'a> {
     index: Option<gix::index::File>,
     /// A file with a later time could be written again without its times changing.
     settled_before: i64,
+    /// The work tree's device, if its directories' times can be relied on.
+    device: Option<u64>,
     copies: Mutex<Vec<Bytes>>,
     copied: AtomicU64,
 }
@@ -37,7 +40,26 @@ pub(super) struct Shared<'a> {
 impl<'a> Shared<'a> {
     pub fn new(store: &'a Store, coverage: &'a Coverage<'a>, head: Oid, index: Option<gix::index::File>) -> Self {
         let settled_before = nanos_since_1970(SystemTime::now() - CLOCK_TICK);
-        Self { store, coverage, head, index, settled_before, copies: Mutex::default(), copied: AtomicU64::new(0) }
+        let device = reliable_device(&store.layout().top).filter(|_| !store.has_aliases());
+        Self {
+            store,
+            coverage,
+            head,
+            index,
+            settled_before,
+            device,
+            copies: Mutex::default(),
+            copied: AtomicU64::new(0),
+        }
+    }
+
+    fn stat_of(&self, found: &Metadata) -> Option<Stat> {
+        Some(Stat::of(found)).filter(|stat| stat.1.max(stat.2) < self.settled_before)
+    }
+
+    /// What stays the same for as long as a directory has the same names, if anything is known to.
+    pub fn stat_of_dir(&self, found: &Metadata) -> Option<Stat> {
+        self.stat_of(found).filter(|_| self.device.is_some() && self.device == device_of(found))
     }
 
     pub fn into_copies(self) -> Vec<Bytes> {
@@ -46,7 +68,7 @@ impl<'a> Shared<'a> {
 
     /// Has the private store keep `bytes`, if the scan has room for them.
     fn copy(&self, bytes: &Bytes, version: Version) -> bool {
-        if self.store.state_path(&private_name(version)).exists() {
+        if self.store.has_private(version) {
             return true;
         }
         let size = bytes.len() as u64;
@@ -110,7 +132,7 @@ impl<'a> Examiner<'a> {
 
     /// Saves a file or link. `found` was taken before it is read, so a write meanwhile shows in the next scan.
     pub fn file(&mut self, path: &RepoPath, found: &Metadata, tracked: &Blob) -> Result<Option<Entry>> {
-        let stat = Some(Stat::of(found)).filter(|stat| stat.1.max(stat.2) < self.shared.settled_before);
+        let stat = self.shared.stat_of(found);
         let entry = |saved: Saved, blob: Blob| {
             let state = if blob == *tracked { State::Clean } else { State::Dirty };
             Ok(Some(Entry { summary: Summary { state, tracked: !tracked.is_absent(), stat }, saved, blob }))

@@ -4,15 +4,19 @@
 //! others are copied into the private store. The user's index is read only to start the first scan off.
 
 mod examine;
+mod monitor;
+mod queue;
 mod snapshot;
+mod table;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use examine::{Examiner, Shared};
 pub use snapshot::{Entry, Skip, Snapshot, State, View};
+pub(crate) use table::Table;
 
-use crate::{Locked, Reader, RepoPath, Result, Store, Update, session::tree_file};
+use crate::{Locked, Reader, RepoPath, Result, Store, Update, Version, session::tree_file};
 
 /// What a scan covers.
 pub struct Coverage<'a> {
@@ -26,6 +30,18 @@ pub struct Coverage<'a> {
     pub is_excluded: &'a (dyn Fn(&RepoPath) -> bool + Sync),
     /// Whether a file is saved even if Git ignores it, since there is seldom another copy.
     pub is_precious: &'a (dyn Fn(&RepoPath) -> bool + Sync),
+    /// Changes whenever the answers of those two may.
+    pub rules: Version,
+}
+
+/// What a scan has found, and has yet to store.
+struct Survey {
+    view: View,
+    update: Update,
+    /// Whether the cache lacks it.
+    is_new: bool,
+    /// The file system monitor's name for the moment before the scan.
+    token: Option<String>,
 }
 
 impl Store {
@@ -63,13 +79,14 @@ impl Store {
 impl Locked<'_> {
     /// The state of everything below the root that Git does not ignore. All that it names is durably saved.
     pub fn scan(&self, coverage: &Coverage<'_>) -> Result<View> {
-        let (view, update, is_new) = self.survey(coverage)?;
+        let Survey { view, update, is_new, token } = self.survey(coverage)?;
         if update.saves_anything() {
             self.commit(update)?;
         }
         if is_new {
             self.store().remember(&self.cache_file(coverage), &view.snapshot);
         }
+        token.into_iter().for_each(|token| self.remember_token(coverage, &view, token));
         Ok(view)
     }
 }
@@ -77,7 +94,7 @@ impl Locked<'_> {
 impl Reader<'_> {
     /// Like [`Locked::scan`], but what it would save is only [lent](Self::lend).
     pub fn scan_dry(&self, coverage: &Coverage<'_>) -> Result<View> {
-        let (view, update, _) = self.survey(coverage)?;
+        let Survey { view, update, .. } = self.survey(coverage)?;
         self.lend(&update);
         Ok(view)
     }
@@ -86,8 +103,7 @@ impl Reader<'_> {
         format!("scans/{}", self.store().layout().name_for(coverage.root))
     }
 
-    /// The state, what must be stored for it, and whether the cache lacks it.
-    fn survey(&self, coverage: &Coverage<'_>) -> Result<(View, Update, bool)> {
+    fn survey(&self, coverage: &Coverage<'_>) -> Result<Survey> {
         let _span = tracing::debug_span!("scan").entered();
         let (store, git) = (self.store(), self.git());
         // A cache that is lost, damaged or about a commit that is gone only costs time.
@@ -101,13 +117,14 @@ impl Reader<'_> {
         let moved: BTreeSet<RepoPath> =
             moved.into_iter().map(|(path, ..)| path).filter(|path| path.below(coverage.root).is_some()).collect();
         let shared = Shared::new(store, coverage, git.tree_of(head)?, index.map(|index| index.into_file()));
-        let delta = walk::walk(&shared, &last, &moved)?;
+        let (token, news) = self.ask_monitor(coverage, &last, &moved)?;
+        let delta = walk::walk(&shared, &last, &moved, news.as_ref())?;
 
         let (mut view, mut update) = (last.with(head, delta), Update::default());
         store.record_ignored(coverage.root, &last, &view, &mut update)?;
         shared.into_copies().iter().chain(&view.fold()?).for_each(|bytes| _ = update.save_private(bytes));
         let is_new = view.snapshot != last.snapshot;
-        Ok((view, update, is_new))
+        Ok(Survey { view, update, is_new, token })
     }
 
     /// The state of these files, ignored or not, and of their directories. Copies are added to `update`.

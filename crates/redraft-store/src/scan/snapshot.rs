@@ -2,15 +2,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    ops::Range,
     sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Blob, Bytes, Content, Error, Node, Oid, Privacy, Reader, RepoPath, Result, Saved, Stat, Version, error::Context,
-};
+use super::table::{Row, Table, encode_content};
+use crate::{Blob, Bytes, Content, Node, Oid, Privacy, Reader, RepoPath, Result, Saved, Stat, Version, error::Context};
 
 /// A snapshot with more entries of its own than this gets a new table.
 const DELTA_ENTRIES: usize = 256;
@@ -55,7 +53,7 @@ pub(super) struct Summary {
     pub state: State,
     /// Whether HEAD has a file there.
     pub tracked: bool,
-    /// Unset for a file so fresh that another write could leave its times as they are.
+    /// Unset where another write could leave its times as they are: it is fresh, or a directory on an unknown disk.
     pub stat: Option<Stat>,
 }
 
@@ -75,6 +73,11 @@ impl Entry {
         Self { summary: Summary { state, tracked, stat: None }, saved, blob: Blob::Absent }
     }
 
+    /// Whether a later scan can take it over unread.
+    pub(super) fn is_settled(&self) -> bool {
+        self.summary.stat.is_some() || self.saved.content().is_none()
+    }
+
     /// What was found.
     pub fn state(&self) -> State {
         self.summary.state
@@ -92,69 +95,6 @@ pub struct Snapshot {
     pub delta: BTreeMap<RepoPath, Option<Entry>>,
 }
 
-/// A row of the table, as postcard encodes it. The content is JSON, and is parsed only if it is needed.
-type Encoded<'a> = (&'a [u8], Summary, &'a [u8]);
-
-pub(super) struct Row {
-    path: Range<usize>,
-    pub summary: Summary,
-    content: Range<usize>,
-}
-
-/// Rows sorted by path.
-#[derive(Default)]
-pub(super) struct Table {
-    bytes: Bytes,
-    pub rows: Vec<Row>,
-}
-
-impl Table {
-    fn parse(bytes: Bytes) -> Result<Self> {
-        let (mut rows, mut rest) = (Vec::new(), bytes.as_slice());
-        let place = |part: &[u8]| {
-            let start = part.as_ptr().addr() - bytes.as_ptr().addr();
-            start..start + part.len()
-        };
-        while !rest.is_empty() {
-            let ((path, summary, content), next) =
-                postcard::take_from_bytes::<Encoded<'_>>(rest).or_corrupt("a scan")?;
-            rows.push(Row { path: place(path), summary, content: place(content) });
-            rest = next;
-        }
-        Ok(Self { bytes, rows })
-    }
-
-    pub fn path(&self, row: &Row) -> &[u8] {
-        &self.bytes[row.path.clone()]
-    }
-
-    pub fn key(&self, row: &Row) -> Result<RepoPath> {
-        RepoPath::from_bytes(self.path(row)).ok_or_else(|| Error::corrupt("a scan holds a name that cannot be a path"))
-    }
-
-    /// The rows below the directory `dir`.
-    pub fn below(&self, dir: &RepoPath) -> Range<usize> {
-        if dir.bytes().is_empty() {
-            return 0..self.rows.len();
-        }
-        let [first, end] = [b"/", b"0"].map(|next| {
-            let bound = [dir.bytes().as_ref(), &next[..]].concat();
-            self.rows.partition_point(|row| self.path(row) < bound.as_slice())
-        });
-        first..end
-    }
-
-    pub fn find(&self, path: &RepoPath, among: Range<usize>) -> Option<usize> {
-        let found = self.rows[among.clone()].binary_search_by(|row| self.path(row).cmp(path.bytes().as_ref()));
-        found.ok().map(|index| among.start + index)
-    }
-
-    pub fn entry(&self, row: &Row) -> Result<Entry> {
-        let (saved, blob) = serde_json::from_slice(&self.bytes[row.content.clone()]).or_corrupt("a scan")?;
-        Ok(Entry { summary: row.summary, saved, blob })
-    }
-}
-
 /// A snapshot with its table loaded.
 #[derive(Default)]
 pub struct View {
@@ -167,8 +107,15 @@ impl Reader<'_> {
     /// Loads a snapshot's table.
     pub fn view(&self, snapshot: Snapshot) -> Result<View> {
         let Some(version) = snapshot.table else { return Ok(View { snapshot, table: Arc::default() }) };
-        let table = self.load(&Node::Link(Content::Private { version, why: Privacy::Outside }))?;
-        Ok(View { snapshot, table: Table::parse(table.content().cloned().unwrap_or_default())?.into() })
+        let mut last = self.last_table.borrow_mut();
+        let table = match last.take().filter(|last| last.0 == version) {
+            Some((_, table)) => table,
+            None => {
+                let file = self.load(&Node::Link(Content::Private { version, why: Privacy::Outside }))?;
+                Table::parse(file.content().cloned().unwrap_or_default())?.into()
+            }
+        };
+        Ok(View { snapshot, table: last.insert((version, table)).1.clone() })
     }
 }
 
@@ -180,22 +127,18 @@ impl View {
     /// Makes a new table once the delta has grown, and gives its bytes to be saved.
     pub(super) fn fold(&mut self) -> Result<Option<Bytes>> {
         // Entries that are still too fresh to trust would only come back.
-        let is_settled = |entry: &&Option<Entry>| {
-            entry.as_ref().is_none_or(|entry| entry.summary.stat.is_some() || entry.saved.content().is_none())
-        };
+        let is_settled = |entry: &&Option<Entry>| entry.as_ref().is_none_or(Entry::is_settled);
         if self.snapshot.delta.values().filter(is_settled).count() <= DELTA_ENTRIES {
             return Ok(None);
         }
         let delta = std::mem::take(&mut self.snapshot.delta);
-        let encode = |entry: &Entry| {
-            Ok((entry.summary, serde_json::to_vec(&(&entry.saved, &entry.blob)).doing("encode a scan")?))
-        };
+        let encode = |entry: &Entry| Ok((entry.summary, encode_content(entry)?));
         let changed = delta.values().map(|entry| entry.as_ref().map(encode).transpose()).collect::<Result<Vec<_>>>()?;
         let old = self
             .table
             .rows
             .iter()
-            .map(|row| (self.table.path(row), Some((row.summary, &self.table.bytes[row.content.clone()]))));
+            .map(|row| (self.table.path(row), Some((self.table.summary(row), self.table.content(row)))));
         let mut rows: BTreeMap<&[u8], _> = old.collect();
         for (path, row) in delta.keys().zip(&changed) {
             rows.insert(path.bytes(), row.as_ref().map(|(summary, content)| (*summary, content.as_slice())));
@@ -235,11 +178,10 @@ impl View {
 
     /// The paths, sorted, that `test` passes. It is given the state, and whether HEAD has a file there.
     pub fn paths(&self, test: impl Fn(State, bool) -> bool) -> Result<BTreeSet<RepoPath>> {
-        let passes = |summary: &Summary| test(summary.state, summary.tracked);
-        let rows = self.table.rows.iter().filter(|row| passes(&row.summary));
+        let rows = self.table.rows.iter().filter(|row| test(row.state, row.tracked));
         let mut paths = rows.map(|row| self.table.key(row)).collect::<Result<BTreeSet<_>>>()?;
         for (path, entry) in &self.snapshot.delta {
-            _ = if entry.as_ref().is_some_and(|entry| passes(&entry.summary)) {
+            _ = if entry.as_ref().is_some_and(|entry| test(entry.summary.state, entry.summary.tracked)) {
                 paths.insert(path.clone())
             } else {
                 paths.remove(path)
@@ -256,10 +198,7 @@ impl View {
             for row in &ours.rows {
                 let path = ours.key(row)?;
                 let twin = theirs.find(&path, 0..theirs.rows.len()).map(|index| &theirs.rows[index]);
-                let is_same = |twin: &Row| {
-                    twin.summary.state == row.summary.state
-                        && theirs.bytes[twin.content.clone()] == ours.bytes[row.content.clone()]
-                };
+                let is_same = |twin: &Row| twin.state == row.state && theirs.content(twin) == ours.content(row);
                 paths.extend((!twin.is_some_and(is_same)).then_some(path));
             }
         }

@@ -1,52 +1,35 @@
 //! Walks the work tree on several threads, and compares what it finds with the last scan.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs::{self, DirEntry, Metadata},
+    collections::{BTreeMap, BTreeSet, HashSet},
+    fs::{self, Metadata},
+    io,
     ops::Range,
-    sync::{
-        Condvar, Mutex, PoisonError,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use super::{
     Entry, Skip, State, View,
     examine::{Examiner, Shared},
+    monitor::News,
+    queue::Queue,
     snapshot::Summary,
 };
-use crate::{RepoPath, Result, Stat, layout::OWN_GIT_DIR};
+use crate::{RepoPath, Result, Stat, layout::OWN_GIT_DIR, stat::Within};
 
 const MOST_THREADS: usize = 8;
 
 type Delta = BTreeMap<RepoPath, Option<Entry>>;
 
-/// Directories to read, with their modes, and how many threads may still add some.
-#[derive(Default)]
-struct Queue {
-    state: Mutex<(Vec<(RepoPath, u32)>, usize)>,
-    changed: Condvar,
-}
-
-impl Queue {
-    fn take(&self) -> Option<(RepoPath, u32)> {
-        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let waited = self.changed.wait_while(state, |(dirs, busy)| dirs.is_empty() && *busy > 0);
-        let mut state = waited.unwrap_or_else(PoisonError::into_inner);
-        let dir = state.0.pop()?;
-        state.1 += 1;
-        Some(dir)
-    }
-
-    fn done(&self, more: Vec<(RepoPath, u32)>) {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let was_empty = state.0.is_empty();
-        state.0.extend(more);
-        state.1 -= 1;
-        if was_empty {
-            self.changed.notify_all();
-        }
-    }
+/// A directory to read.
+#[derive(Clone, Default)]
+struct Dir {
+    path: RepoPath,
+    mode: u32,
+    /// Set if it will tell a later scan whether any name in it has come or gone.
+    stat: Option<Stat>,
+    /// Whether the last scan found it with that.
+    is_same: bool,
 }
 
 struct Walk<'a> {
@@ -54,6 +37,9 @@ struct Walk<'a> {
     last: &'a View,
     /// The paths at which HEAD has changed since the last scan.
     moved: &'a BTreeSet<RepoPath>,
+    news: Option<&'a News>,
+    /// The directories of which the table does not say all.
+    amended: HashSet<RepoPath>,
     /// Which of the table's rows still hold.
     confirmed: Vec<AtomicBool>,
 }
@@ -62,19 +48,23 @@ struct Worker<'a> {
     walk: &'a Walk<'a>,
     examiner: Examiner<'a>,
     delta: Delta,
+    /// The directories in the one that is being read.
+    inner: Vec<Dir>,
 }
 
 /// What differs from the table of `last`.
-pub(super) fn walk(shared: &Shared<'_>, last: &View, moved: &BTreeSet<RepoPath>) -> Result<Delta> {
-    let walk = Walk { shared, last, moved, confirmed: last.table.rows.iter().map(|_| false.into()).collect() };
-    let queue = Queue { state: Mutex::new((vec![(shared.coverage.root.clone(), 0)], 0)), ..Queue::default() };
+pub(super) fn walk(shared: &Shared<'_>, last: &View, moved: &BTreeSet<RepoPath>, news: Option<&News>) -> Result<Delta> {
+    let amended = last.snapshot.delta.keys().chain(moved).filter_map(RepoPath::parent).collect();
+    let confirmed = last.table.rows.iter().map(|_| false.into()).collect();
+    let walk = Walk { shared, last, moved, news, amended, confirmed };
+    let queue = Queue::new(Dir { path: shared.coverage.root.clone(), ..Dir::default() });
     let work = || -> Result<Delta> {
         let git = shared.store.git()?;
-        let mut worker = Worker { walk: &walk, examiner: Examiner::new(shared, &git)?, delta: Delta::new() };
-        while let Some((dir, mode)) = queue.take() {
-            let inner = worker.directory(dir, mode);
-            queue.done(inner.clone().unwrap_or_default());
-            inner?;
+        let mut worker = Worker::new(&walk, &git, Delta::new())?;
+        while let Some(dir) = queue.take() {
+            let result = worker.directory(dir);
+            queue.done(std::mem::take(&mut worker.inner));
+            result?;
         }
         Ok(worker.delta)
     };
@@ -86,45 +76,105 @@ pub(super) fn walk(shared: &Shared<'_>, last: &View, moved: &BTreeSet<RepoPath>)
         std::iter::once(work()).chain(joined).collect::<Result<Vec<_>>>()
     })?;
     let git = shared.store.git()?;
-    let mut last =
-        Worker { walk: &walk, examiner: Examiner::new(shared, &git)?, delta: parts.into_iter().flatten().collect() };
+    let mut last = Worker::new(&walk, &git, parts.into_iter().flatten().collect())?;
     last.not_reached()?;
     Ok(last.delta)
 }
 
-impl Worker<'_> {
-    /// Gives the directories in it that are to be read too.
-    fn directory(&mut self, dir: RepoPath, mode: u32) -> Result<Vec<(RepoPath, u32)>> {
+impl<'a> Worker<'a> {
+    fn new(walk: &'a Walk<'a>, git: &'a crate::Git, delta: Delta) -> Result<Self> {
+        Ok(Self { walk, examiner: Examiner::new(walk.shared, git)?, delta, inner: Vec::new() })
+    }
+
+    fn directory(&mut self, dir: Dir) -> Result<()> {
+        let (walk, all) = (self.walk, 0..self.walk.confirmed.len());
+        let rows = walk.last.table.below(dir.path.bytes(), all.clone());
+        let has_same_names = dir.is_same && !walk.amended.contains(&dir.path);
+        let within = has_same_names.then(|| Within::open(&walk.shared.store.work_tree().path(&dir.path))).flatten();
+        let skipped = match within {
+            Some(within) => self.revisit(&dir.path, &within, rows).map(|()| None)?,
+            None => self.list(&dir.path, rows)?,
+        };
+        match skipped {
+            Some(why) => self.bare(dir.path, all, State::Skipped(why), None),
+            None if dir.path == *walk.shared.coverage.root => Ok(()),
+            None => self.bare(dir.path, all, State::Dir(dir.mode), dir.stat),
+        }
+    }
+
+    /// Looks at all that the directory lists, or says why not.
+    fn list(&mut self, dir: &RepoPath, rows: Range<usize>) -> Result<Option<Skip>> {
         let Shared { store, coverage, .. } = self.walk.shared;
-        let (all, is_root) = (0..self.walk.confirmed.len(), dir == *coverage.root);
-        let listed = fs::read_dir(store.work_tree().path(&dir)).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+        let is_root = dir == coverage.root;
+        let listed = fs::read_dir(store.work_tree().path(dir)).and_then(Iterator::collect::<io::Result<Vec<_>>>);
         let children: Vec<_> = match listed {
             Ok(children) => children.into_iter().map(|child| (store.precomposed(child.file_name()), child)).collect(),
             Err(error) if is_root => return crate::error::Context::doing(Err(error), "list the workspace"),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
-            Err(_) => return self.bare(dir, all, State::Skipped(Skip::Unreadable)).map(|()| Vec::new()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            Err(_) => return Ok(Some(Skip::Unreadable)),
         };
         let is_repository = |name: &std::ffi::OsStr| name == ".git" || name == OWN_GIT_DIR;
         if !is_root && children.iter().any(|(name, _)| is_repository(name)) {
-            return self.bare(dir, all, State::Skipped(Skip::Nested)).map(|()| Vec::new());
+            return Ok(Some(Skip::Nested));
         }
-        let (rows, mut inner) = (self.walk.last.table.below(&dir), Vec::new());
         for (name, child) in children.iter().filter(|(name, _)| !is_repository(name)) {
-            let path = dir.join(name.as_encoded_bytes());
-            if !child.file_type().is_ok_and(|kind| kind.is_dir()) {
-                self.file(path, child, rows.clone())?;
-            } else if let Some(why) =
-                self.examiner.skips(&path)?.or((child.path() == store.layout().common_dir).then_some(Skip::Nested))
-            {
-                self.bare(path, rows.clone(), State::Skipped(why))?;
-            } else {
-                inner.extend(child.metadata().ok().map(|found| (path, store.mode_of(&found))));
+            let is_dir = child.file_type().is_ok_and(|kind| kind.is_dir());
+            self.child(dir.join(name.as_encoded_bytes()), is_dir, || child.metadata(), rows.clone())?;
+        }
+        Ok(None)
+    }
+
+    /// Like [`Self::list`], with the names that the table has. To list a directory costs as much as to look at them.
+    fn revisit(&mut self, dir: &RepoPath, within: &Within, rows: Range<usize>) -> Result<()> {
+        let Walk { shared, last: View { table, .. }, confirmed, .. } = self.walk;
+        for (row, name) in table.children(dir, rows.clone()) {
+            let Summary { state, stat, .. } = table.summary(&table.rows[row]);
+            if matches!(state, State::Clean | State::Dirty) && stat.is_some() && within.stat(name) == stat {
+                confirmed[row].store(true, Ordering::Relaxed);
+                continue;
             }
+            let path = dir.join(name);
+            let found = shared.store.work_tree().path(&path).symlink_metadata();
+            self.child(path, found.as_ref().is_ok_and(Metadata::is_dir), || found, rows.clone())?;
         }
-        if !is_root {
-            self.bare(dir, all, State::Dir(mode))?;
+        Ok(())
+    }
+
+    fn child(
+        &mut self,
+        path: RepoPath,
+        is_dir: bool,
+        look: impl FnOnce() -> io::Result<Metadata>,
+        among: Range<usize>,
+    ) -> Result<()> {
+        if !is_dir {
+            return self.file(path, look, among);
         }
-        Ok(inner)
+        let Walk { shared, news, .. } = self.walk;
+        let ((row, known), found) = (self.known(&path, among.clone()), look().ok());
+        let known = known.filter(|known| matches!(known.state, State::Dir(_)));
+        let (stat, old) = (found.as_ref().and_then(|found| shared.stat_of_dir(found)), known.and_then(|it| it.stat));
+        let is_same = stat.is_some() && stat == old;
+        if known.is_some() && (is_same || old.is_none()) && news.is_some_and(|news| news.spares(&path, is_same)) {
+            self.keep_below(&path, among);
+            self.keep(path, row);
+            return Ok(());
+        }
+        let is_git_dir = || shared.store.work_tree().path(&path) == shared.store.layout().common_dir;
+        if let Some(why) = self.examiner.skips(&path)?.or(is_git_dir().then_some(Skip::Nested)) {
+            return self.bare(path, among, State::Skipped(why), None);
+        }
+        self.inner.extend(found.map(|found| Dir { path, mode: shared.store.mode_of(&found), stat, is_same }));
+        Ok(())
+    }
+
+    /// Takes over all that the last scan found below `dir`.
+    fn keep_below(&mut self, dir: &RepoPath, among: Range<usize>) {
+        let Walk { last, confirmed, .. } = self.walk;
+        confirmed[last.table.below(dir.bytes(), among)].iter().for_each(|row| row.store(true, Ordering::Relaxed));
+        let near = last.snapshot.delta.range(dir..).take_while(|(path, _)| path.bytes().starts_with(dir.bytes()));
+        let below = near.filter(|(path, _)| path.below(dir).is_some());
+        self.delta.extend(below.map(|(path, entry)| (path.clone(), entry.clone())));
     }
 
     /// The table's row for `path`, and what the last scan found there unless HEAD has changed it since.
@@ -134,7 +184,7 @@ impl Worker<'_> {
         let summary = match last.snapshot.delta.get(path) {
             _ if self.walk.moved.contains(path) => None,
             Some(entry) => entry.as_ref().map(|entry| entry.summary),
-            None => row.map(|row| last.table.rows[row].summary),
+            None => row.map(|row| last.table.summary(&last.table.rows[row])),
         };
         (row, summary)
     }
@@ -159,24 +209,25 @@ impl Worker<'_> {
         Ok(())
     }
 
-    fn bare(&mut self, path: RepoPath, among: Range<usize>, state: State) -> Result<()> {
+    fn bare(&mut self, path: RepoPath, among: Range<usize>, state: State, stat: Option<Stat>) -> Result<()> {
         let (row, known) = self.known(&path, among);
-        if known.is_some_and(|known| known.state == state) {
+        if known.is_some_and(|known| (known.state, known.stat) == (state, stat)) {
             self.keep(path, row);
             return Ok(());
         }
-        let tracked = !self.examiner.tracked(&path)?.is_absent();
-        self.put(path, row, Some(Entry::bare(state, tracked)))
+        let mut entry = Entry::bare(state, !self.examiner.tracked(&path)?.is_absent());
+        entry.summary.stat = stat;
+        self.put(path, row, Some(entry))
     }
 
-    fn file(&mut self, path: RepoPath, child: &DirEntry, among: Range<usize>) -> Result<()> {
+    fn file(&mut self, path: RepoPath, look: impl FnOnce() -> io::Result<Metadata>, among: Range<usize>) -> Result<()> {
         let (row, known) = self.known(&path, among.clone());
         let was_ignored = known.is_some_and(|known| known.state == State::Skipped(Skip::Ignored) && !known.tracked);
-        let found = if was_ignored && self.examiner.is_ignored(&path)? { None } else { Some(child.metadata()) };
+        let found = if was_ignored && self.examiner.is_ignored(&path)? { None } else { Some(look()) };
         let found = match found {
             Some(Ok(found)) if !is_unchanged(known, &found) => found,
-            Some(Err(error)) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
-            Some(Err(_)) => return self.bare(path, among, State::Skipped(Skip::Unreadable)),
+            Some(Err(error)) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            Some(Err(_)) => return self.bare(path, among, State::Skipped(Skip::Unreadable), None),
             None | Some(Ok(_)) => {
                 self.keep(path, row);
                 return Ok(());
@@ -184,7 +235,7 @@ impl Worker<'_> {
         };
         let tracked = self.examiner.tracked(&path)?;
         if tracked.is_absent() && self.examiner.is_ignored(&path)? {
-            return self.bare(path, among, State::Skipped(Skip::Ignored));
+            return self.bare(path, among, State::Skipped(Skip::Ignored), None);
         }
         let entry = self.examiner.file(&path, &found, &tracked)?;
         self.put(path, row, entry)
@@ -192,7 +243,7 @@ impl Worker<'_> {
 
     /// Settles the paths that the walk did not come to. HEAD's files among them are gone, or in a skipped directory.
     fn not_reached(&mut self) -> Result<()> {
-        let Walk { shared, last, moved, confirmed } = self.walk;
+        let Walk { shared, last, moved, confirmed, .. } = self.walk;
         let is_confirmed = |row: usize| confirmed[row].load(Ordering::Relaxed);
         let rows =
             (0..confirmed.len()).filter(|&row| !is_confirmed(row)).map(|row| last.table.key(&last.table.rows[row]));
@@ -225,5 +276,5 @@ impl Worker<'_> {
 }
 
 fn is_unchanged(known: Option<Summary>, found: &Metadata) -> bool {
-    known.is_some_and(|known| known.stat == Some(Stat::of(found)))
+    !found.is_dir() && known.is_some_and(|known| known.stat == Some(Stat::of(found)))
 }

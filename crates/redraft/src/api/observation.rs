@@ -8,7 +8,7 @@ use crate::{
 ///
 /// All that changes between [`Session::observe`] and [`finish`](Self::finish) counts as the session's work, even what
 /// a person saves meanwhile. The policy can judge it only afterwards: a change that it would have refused is
-/// [flagged](Observed::flags), and blocks the squash. Ignored and oversized files are not covered.
+/// [flagged](Observed::flags), and blocks the squash. Ignored folders and oversized files are not covered.
 ///
 /// No lock is held. Dropping it finishes it too. After a panic or a crash, the next checkpoint, undo or squash records
 /// all changes up to then.

@@ -162,7 +162,7 @@ impl Workspace {
     /// It covers the whole repository, and is safe beside running edits. Open sessions keep every step. After an
     /// error or a kill all is still usable, and the next run does the rest. Only the packing needs the `git` program.
     pub fn gc(&self, options: Gc) -> Result<Collected> {
-        self.current_session().run("gc", |call| gc::collect(call, &options, true, &|_| {}))
+        self.current_session().run("gc", |call| gc::collect(call, &options, true))
     }
 
     /// Checks every session of the repository: refs, step logs, Git objects, the journal, the private store and locks.

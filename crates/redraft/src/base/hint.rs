@@ -122,6 +122,9 @@ impl Hint {
             Rule::Secret | Rule::Credential => {
                 ("", vec![Remedy::Approve, change("list a path that holds no real secret under paths.not_secret")])
             }
+            Rule::Limit(name @ super::policy::FILE_BYTES) => {
+                ("Make the file smaller, or leave it out.", vec![change(&format!("raise {name}"))])
+            }
             Rule::Limit(name) => ("Work on a smaller part.", vec![change(&format!("raise {name}"))]),
         };
         Self { advice: advice.into(), remedies }

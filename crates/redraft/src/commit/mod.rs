@@ -17,7 +17,7 @@ use crate::{
         report::{Diff, Outcome},
     },
     history::{StoredSession, name_to_write, session_to_write, turns},
-    plan::{ChangeSet, Judged, PlannedChange, PrivacyJudge},
+    plan::{ChangeSet, Judged, PlannedChange, PolicyGate, PrivacyJudge},
 };
 
 /// A step and the tree entries that it sets.
@@ -43,7 +43,7 @@ pub(crate) fn append(
     check_not_hidden(git, &planned)?;
     let mut own = UnwrittenStep { step: planned.step.clone(), entries: Vec::new() };
     let saver = || Saver::new(gate, git, stored, planned.changes());
-    let (mut outside, mut verdicts) = (None, Vec::new());
+    let (mut outside, mut verdicts, mut scratch) = (None, Vec::new(), None);
     match own.step.kind {
         _ if planned.changes().is_empty() => {}
         StepKind::Outside if !own.step.unsure => own = saver()?.save_found(&mut update)?,
@@ -77,11 +77,7 @@ pub(crate) fn append(
             }
             gate.put_mark(&mut update, path, judged.mark)?;
         }
-        let is_scratch = |it: &&Change| it.before.is_absent() && it.after.privacy() == Some(Privacy::Ignored);
-        let made =
-            own.step.changes.iter().zip(&verdicts).filter(|(it, judged)| is_scratch(it) && judged.mark.is_none());
-        let made: Vec<_> = made.filter(|_| own.step.kind == StepKind::Edit).map(|(it, _)| it.path.clone()).collect();
-        (!made.is_empty()).then(|| gate.note_scratch(made));
+        scratch = scratch_made(gate, &own.step, &verdicts);
         withhold_words(call, &mut update, &mut own.step)?;
         if own.step.is_own() || own.step.unsure {
             let is_edit = own.step.kind == StepKind::Edit && own.step.claim.is_none() || own.step.unsure;
@@ -98,6 +94,7 @@ pub(crate) fn append(
         done!(locked.try_commit(git, update)?.into());
     }
     if step.commit.is_some() {
+        scratch.into_iter().for_each(|made| gate.note_scratch(made, |_| false));
         tracing::info!(session = stored.name, step = step.number, paths = step.changes.len(), "made a step");
     }
     let diff = match step.is_own() && step.claim.is_none() {
@@ -106,6 +103,17 @@ pub(crate) fn append(
     };
     let warnings = [call.warnings().take(), planned.warnings.clone()].concat();
     Ok(Attempt::Done(Outcome::new(stored.name.clone(), &step, diff, warnings)))
+}
+
+/// The ignored paths that a step makes, if it makes any or writes to those that its session made before.
+fn scratch_made(gate: &PolicyGate, step: &Step, verdicts: &[Judged<'_>]) -> Option<Vec<RepoPath>> {
+    let is_new = |it: &Change| it.before.is_absent() && it.after.privacy() == Some(Privacy::Ignored);
+    let made = step.changes.iter().zip(verdicts).filter(|(it, judged)| is_new(it) && judged.mark.is_none());
+    let made: Vec<_> = made.filter(|_| step.kind == StepKind::Edit).map(|(it, _)| it.path.clone()).collect();
+    // An observation sees to those that were there.
+    let is_due =
+        !made.is_empty() || step.is_own() && !step.observed && step.changes.iter().any(|it| gate.was_scratch(&it.path));
+    is_due.then(|| gate.check_scratch()).map(|()| made)
 }
 
 /// [`append`] or, in a dry run, what that would report.

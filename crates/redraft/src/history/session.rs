@@ -96,7 +96,9 @@ impl StoredSession {
     /// The steps after `floor`, oldest first.
     pub fn steps_after(&self, reader: &Reader<'_>, floor: u64) -> Result<Vec<Step>> {
         let count = usize::try_from(self.length(reader.git())?.saturating_sub(floor)).unwrap_or(usize::MAX);
-        let mut steps = self.history(reader)?.take(count).collect::<Result<Vec<_>>>()?;
+        // The count comes from a commit, which may be a stranger's.
+        let mut steps = Vec::with_capacity(count.min(1 << 16));
+        self.history(reader)?.take(count).try_for_each(|step| step.map(|step| steps.push(step)))?;
         steps.reverse();
         Ok(steps)
     }

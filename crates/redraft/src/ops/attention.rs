@@ -26,7 +26,7 @@ fn essence(text: &[u8]) -> Vec<u8> {
     text.iter().copied().filter(|byte| !byte.is_ascii() || byte.is_ascii_alphanumeric()).collect()
 }
 
-fn lines(node: &Node) -> HashSet<Vec<u8>> {
+pub(super) fn lines(node: &Node) -> HashSet<Vec<u8>> {
     text_of(node.bytes()).lines().map(essence).filter(|line| !line.is_empty()).collect()
 }
 

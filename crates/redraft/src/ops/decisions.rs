@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::HashSet};
 
 use redraft_policy::Access;
 use redraft_store::{Privacy, Version, printable};
-use redraft_text::lineage::Choice;
+use redraft_text::lineage::{Choice, MAX_LINES};
 
 use crate::{
     base::{
@@ -71,4 +71,13 @@ impl<'a> Decisions<'a> {
 /// Their paths and lines, for a sentence.
 pub(crate) fn places(conflicts: &[Conflict]) -> impl Iterator<Item = String> {
     conflicts.iter().map(|it| format!("{}:{}", redraft_store::printable_name(it.path.as_bytes()), it.line))
+}
+
+/// The end of that sentence, if a file's length is the cause.
+pub(crate) fn why_whole(conflicts: &[Conflict]) -> String {
+    let mut sides = conflicts.iter().flat_map(|it| [&it.session, &it.other]).flatten();
+    match sides.any(|side| side.lines().nth(MAX_LINES).is_some()) {
+        true => format!("; a file of more than {MAX_LINES} lines is compared as a whole"),
+        false => String::new(),
+    }
 }

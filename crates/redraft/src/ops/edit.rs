@@ -163,6 +163,7 @@ impl Edits {
 
     fn add_with(&mut self, asked: Asked<'_>, plan: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)?;
+        let _span = tracing::debug_span!("edit").entered();
         self.request.describe(&self.call, asked);
         self.count += 1;
         // It stays if a rule or a provider panics.

@@ -62,8 +62,8 @@ pub struct Collected {
     pub warnings: Vec<String>,
 }
 
-/// With `waits`, it waits for a run that is under way. `progress` is told of each phase.
-pub(crate) fn collect(call: &Call, options: &Gc, waits: bool, progress: &dyn Fn(&str)) -> Result<Collected> {
+/// With `waits`, it waits for a run that is under way.
+pub(crate) fn collect(call: &Call, options: &Gc, waits: bool) -> Result<Collected> {
     let mut warnings = Vec::new();
     let keep_days = match options.keep_days {
         Some(days) => days,
@@ -85,7 +85,7 @@ pub(crate) fn collect(call: &Call, options: &Gc, waits: bool, progress: &dyn Fn(
     if !options.dry_run {
         super::committed::refresh_all(call);
     }
-    let how = Collection { keep_days, dry_run: options.dry_run, waits, progress, warnings: call.warnings() };
+    let how = Collection { keep_days, dry_run: options.dry_run, waits, warnings: call.warnings() };
     let tally = call.store().collect(&how)?;
     warnings.extend(tally.warnings);
     Ok(Collected { expired: tally.expired, objects_packed: tally.packed, private_removed: tally.private, warnings })
@@ -96,7 +96,7 @@ pub(crate) fn collect_if_due(call: &Call) {
     if call.dry_run || !call.store().needs_collection() {
         return;
     }
-    match collect(call, &Gc::new(), false, &|_| {}) {
+    match collect(call, &Gc::new(), false) {
         Ok(collected) => collected.warnings.iter().for_each(|warning| call.warnings().add(format!("gc: {warning}"))),
         Err(error) => call.warnings().add(format!("gc failed: {error}")),
     }

@@ -103,6 +103,13 @@ impl Work {
                 survey.chains(steps, trails(steps, |_| true), floor, &wanted, &mut |path| survey.read(path))?
             }
         };
+        let mut outgrown = BTreeSet::new();
+        for chain in &mut chains {
+            if survey.is_outgrown(chain)? {
+                chain.forget_end();
+                outgrown.insert(chain.path().clone());
+            }
+        }
         if scope == Scope::Pending {
             self.settle(&survey, &mut chains)?;
         }
@@ -137,7 +144,8 @@ impl Work {
                     false => stored,
                 };
                 net.privacy = Privacy::strongest([net.privacy, why]);
-                (net.sides[side], net.is_entangled) = (node, net.is_entangled || is_entangled);
+                (net.sides[side], net.is_entangled) =
+                    (node, net.is_entangled || is_entangled || outgrown.contains(name));
             }
         }
         Ok(changes)

@@ -182,6 +182,7 @@ impl PolicyGate {
             total_bytes: self.limits().change_bytes,
             is_excluded: &|path| self.is_excluded(path),
             is_precious: &|path| self.is_secret_name(path) || is_policy_file(path.bytes()),
+            rules: self.loaded.digest,
         })
     }
 }

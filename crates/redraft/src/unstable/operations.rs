@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::Limits;
 use crate::{
-    Gc, Result, Session, Workspace,
+    Result, Session, Workspace,
     commit::receipts,
     ops::{gc, inspect, undo},
     plan::PolicyGate,
-    report::{Collected, Outcome},
+    report::Outcome,
 };
 
 /// The limits in force.
@@ -34,11 +34,6 @@ pub fn keep_output(session: &Session, output: impl FnOnce() -> String) -> Result
 /// The prompt that led to the session's first steps, if a hook has recorded one.
 pub fn first_prompt(session: &Session) -> Result<Option<String>> {
     session.run("first prompt", inspect::first_prompt)
-}
-
-/// Like [`Workspace::gc`], and tells `progress` of each phase.
-pub fn gc_with_progress(workspace: &Workspace, options: Gc, progress: &dyn Fn(&str)) -> Result<Collected> {
-    workspace.current_session().run("gc", |call| gc::collect(call, &options, true, progress))
 }
 
 /// Collects if enough has piled up. What goes wrong joins the workspace's warnings.

@@ -3,6 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use redraft_policy::Policy;
+use redraft_store::Version;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -12,6 +13,7 @@ use crate::base::{Error, Result};
 pub(crate) struct GivenPolicy {
     pub(super) rules: Arc<Policy>,
     pub(super) is_contained: Option<bool>,
+    pub(super) digest: Version,
 }
 
 fn unusable(cause: impl std::fmt::Display) -> Error {
@@ -30,7 +32,9 @@ impl GivenPolicy {
             Some(name) if name == "strict" || name == "none" => Some(name == "strict"),
             Some(_) => return Err(unusable(r#"containment is neither "strict" nor "none""#)),
         };
-        Ok(Self { rules: Arc::new(serde_json::from_value(keys.into()).map_err(unusable)?), is_contained })
+        let keys = Value::from(keys);
+        let digest = Version::of(keys.to_string().as_bytes());
+        Ok(Self { rules: Arc::new(serde_json::from_value(keys).map_err(unusable)?), is_contained, digest })
     }
 
     pub fn check(&self, root: &Path) -> Result<()> {

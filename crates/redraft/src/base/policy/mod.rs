@@ -7,7 +7,7 @@ use std::{path::Path, sync::Arc};
 
 pub(crate) use given::GivenPolicy;
 use redraft_policy::{Limits, Policy, Violation};
-use redraft_store::RepoPath;
+use redraft_store::{RepoPath, Version};
 use redraft_text::Document;
 use sources::{Source, Standing};
 pub(crate) use sources::{hold, hold_as_found};
@@ -34,6 +34,8 @@ pub(crate) struct LoadedPolicy {
     /// Where the texts are, since `redraft.toml` may be a link.
     pub files: Vec<RepoPath>,
     pub is_contained: bool,
+    /// Stands for all of its rules, the built-in ones too.
+    pub digest: Version,
     sources: Vec<Source>,
 }
 
@@ -98,7 +100,10 @@ impl LoadedPolicy {
         let limits = layers.iter().map(|layer| layer.policy.limits).reduce(Limits::min).unwrap_or_default();
         let files = sources.iter().filter_map(|source| dunce::canonicalize(&source.file).ok());
         let files = files.map(|file| RepoPath::new(&repo.store().layout().top, &file)).collect();
-        Ok(Self { layers, limits, damage, files, is_contained, sources })
+        let texts: Vec<_> = sources.iter().map(|it| (&it.folder, it.text.as_deref().map(Version::of))).collect();
+        let all = (env!("CARGO_PKG_VERSION"), given.map(|given| given.digest), texts);
+        let digest = Version::of(format!("{all:?}").as_bytes());
+        Ok(Self { layers, limits, damage, files, is_contained, digest, sources })
     }
 
     pub fn is_current(&self, repo: &Repo) -> bool {

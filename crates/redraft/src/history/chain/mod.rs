@@ -264,6 +264,12 @@ impl<'a> Chain<'a> {
         }
     }
 
+    /// Takes that back, so that it ends with what was last recorded.
+    pub fn forget_end(&mut self) {
+        self.versions.pop_if(|last| last.number == u64::MAX);
+        self.lineage.take();
+    }
+
     /// Has the versions up to `last` count as someone else's.
     pub fn disown_until(&mut self, last: usize) {
         self.versions[..=last].iter_mut().for_each(|version| version.author = Author::Other);

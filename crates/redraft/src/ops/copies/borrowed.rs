@@ -94,6 +94,8 @@ impl Copies<'_> {
                 || self.words.lead_to(path, changes) && changed(path).is_none_or(|it| it.after.is_absent())
         };
         let (mut paths, mut budget, mut files) = (paths.collect::<Vec<_>>(), Budget::new(changes), Vec::new());
+        // A file is no copy of itself.
+        paths.retain(|path| !matches!(&*changes, [only] if only.path == *path));
         paths.retain(|path| !self.gate.is_secret(path).unwrap_or(true));
         paths.sort_by_cached_key(|path| !is_suspect(path));
         for path in paths {

@@ -75,6 +75,16 @@ impl<'a> Words<'a> {
         paths.collect::<Vec<_>>().join(" ")
     }
 
+    /// The paths that its words lead to in a folder that exists, whether or not they do.
+    pub fn new_paths(&self, gate: &PolicyGate) -> impl Iterator<Item = RepoPath> {
+        let repo = gate.repo();
+        self.words.iter().filter(|word| word.contains('/') && !word.contains(['*', '?'])).filter_map(|word| {
+            let path = repo.root().join(word);
+            let path = dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?);
+            Some(RepoPath::new(&repo.store().layout().top, &path)).filter(|path| gate.is_inside(path))
+        })
+    }
+
     /// The files and folders that its words lead to from the root.
     pub fn paths(&self, gate: &PolicyGate) -> impl Iterator<Item = RepoPath> {
         let repo = gate.repo();

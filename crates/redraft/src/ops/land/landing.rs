@@ -82,6 +82,7 @@ impl<'a> Lander<'a> {
         let mut stashed = Vec::new();
         for (chain, place) in chains.iter().zip(&places).filter(|(chain, _)| chain.has_any(Selection::ALL)) {
             let is_taken = place.from.as_ref() != Some(&place.to) && !left.contains(&place.to);
+            self.check_read(chain)?;
             self.land(&mut plan, chain, place, is_taken)?;
             if chain.count_discarded(Selection::ALL)? > 0 && !self.survey.is_committed_aside(chain)? {
                 plan.landing.discarded.insert(chain.path().clone());
@@ -119,14 +120,25 @@ impl<'a> Lander<'a> {
         Ok(landing)
     }
 
+    /// Whether a file that was too large to read still has the session's lines is unknown. Only a private one needs none.
+    fn check_read(&self, chain: &Chain<'_>) -> Result<()> {
+        if !self.survey.is_outgrown(chain)? || chain.trail.privacy_at(chain.path()).is_some() {
+            return Ok(());
+        }
+        let path = self.gate.repo().show(chain.path());
+        let size = Violation::limit(FILE_BYTES, self.gate.limits().file_bytes, u64::MAX);
+        size.map_err(|violation| Error::refused(&path, violation).at(&path))
+    }
+
     fn check_conflicts(&self, conflicts: Vec<Conflict>, branch: &str) -> Result<()> {
         let Some(first) = conflicts.first().map(|first| crate::base::repo::ShownPath(first.path.clone())) else {
             return Ok(());
         };
         let message = format!(
-            "the session's changes meet someone else's, on disk or in {}, at {}",
+            "the session's changes meet someone else's, on disk or in {}, at {}{}",
             short_branch(branch),
-            some_of(decisions::places(&conflicts), 10)
+            some_of(decisions::places(&conflicts), 10),
+            decisions::why_whole(&conflicts)
         );
         Err(Error::new(Code::Conflict, message, "").at(&first).over(conflicts))
     }

@@ -87,10 +87,13 @@ impl Attempts<'_> {
         let (LazyEdit { code, instructions, model, .. }, original) =
             (self.edit, &lazy::prompt_text(&text_of(file.node().bytes())));
         let request = MergeRequest { path: &self.name, original, edit: code, instructions, model: model.as_deref() };
-        let merged = provider.merge(&request).map_err(as_providers).and_then(|reply| {
-            let verified = lazy::verify(&self.name, self.body, code, &reply);
-            verified.map_err(|refusal| Error::new(Code::VerificationFailed, refusal.message, refusal.hint))
-        });
+        let merged = tracing::debug_span!("provider")
+            .in_scope(|| provider.merge(&request))
+            .map_err(as_providers)
+            .and_then(|reply| {
+                let verified = lazy::verify(&self.name, self.body, code, &reply);
+                verified.map_err(|refusal| Error::new(Code::VerificationFailed, refusal.message, refusal.hint))
+            });
         self.note(provider.name(), merged)
     }
 

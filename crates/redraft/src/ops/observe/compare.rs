@@ -12,6 +12,7 @@ use super::{
     gaps::Gaps,
     ignored, look, notices, origins, pending,
     pending::OpenObservation,
+    scratch,
 };
 use crate::{
     base::{Call, Opened, Result, policy},
@@ -111,13 +112,13 @@ pub(super) fn record_observed(
     pending: OpenObservation,
     end: End<'_>,
 ) -> Result<Observed> {
-    let (git, gate) = (opened.git(), PolicyGate::lenient(call)?);
+    let (git, gate) = (opened.git(), PolicyGate::lenient(call)?.during_command());
     let (files, mut stored) = (pending.files(), session_to_write(call, git)?);
     let (began, others) =
         (pending.began(opened.store(), name)?, opened.changes_meanwhile(name, pending.meanwhile.clone())?);
     let OpenObservation { tool, actor, turn, description, paths, originals, named, announced, stash, snapshot, .. } =
         pending;
-    let OpenObservation { ignored, overlaps, stopped_at, .. } = pending;
+    let OpenObservation { ignored, expected, overlaps, stopped_at, .. } = pending;
     let (before, mut update) = (opened.view(snapshot)?, Update::default());
     let after = look(&gate, opened, files.as_deref(), &mut update)?;
     opened.lend(&update);
@@ -186,7 +187,7 @@ pub(super) fn record_observed(
     let stirred =
         if changes.iter().any(is_new) { origins::stirred(opened, &before, began, command)? } else { Vec::new() };
     gaps.moved_in =
-        origins::leave_out_unsaved(opened, (&gate, &mut judge), began, [&gaps.gone, &stirred], &mut changes)?;
+        origins::leave_out_unsaved(opened, (&gate, &mut judge), began, [&gaps.gone, &stirred], &ignored, &mut changes)?;
     drop(judge);
     origins::follow_ignored(opened, after.snapshot.head, &mut changes)?;
 
@@ -195,8 +196,16 @@ pub(super) fn record_observed(
         originals.into_iter().map(|(path, saved)| Ok((path, opened.load(&saved)?))).collect::<Result<_>>()?;
     let private = copies.keep_private(&after, Some(&before), began, &mut changes)?;
     private.named.iter().for_each(|path| views::note_private_read(call, path));
-    if !named && matches!(end, End::Seen(_)) && !call.dry_run {
-        gate.note_scratch(origins::newly_ignored(&before, &after)?);
+    match &files {
+        _ if matches!(end, End::Missed) || call.dry_run => {}
+        None => scratch::note(
+            opened,
+            &gate,
+            &copies,
+            scratch::Ended { views: [&before, &after], began, command, expected },
+        )?,
+        Some(files) if files.iter().any(|file| gate.was_scratch(file)) => gate.note_scratch(Vec::new(), |_| false),
+        Some(_) => {}
     }
     let (loader, uncommitted) = (Loader::new(opened), before.paths(|state, _| state == State::Dirty)?);
     let read = |path: &RepoPath| before.get(path)?.map_or(Ok(Node::Absent), |entry| loader.load(path, &entry.saved));

@@ -1,6 +1,6 @@
 //! Saves the small ignored files before a command, since nothing else has a copy of them.
 
-use redraft_store::{Content, Node, Privacy, Reader, RepoPath, Saved, Skip, State, Update, View};
+use redraft_store::{Bytes, Content, Node, Privacy, Reader, RepoPath, Saved, Skip, State, Update, View};
 
 use crate::{
     base::Result,
@@ -8,7 +8,7 @@ use crate::{
     plan::{PlannedChange, PolicyGate},
 };
 
-const FILE_BYTES: u64 = 1 << 20;
+pub(super) const FILE_BYTES: u64 = 1 << 20;
 const FILES: usize = 1000;
 /// What compilers leave beside the sources. Each build would fill its step with them.
 const COMPILED: [&str; 12] = ["o", "obj", "a", "so", "dylib", "dll", "ko", "pyc", "class", "d", "cmd", "gcda"];
@@ -21,7 +21,7 @@ pub(super) struct Ignored {
 }
 
 /// The files below `dir`, unless there are more than `most` or one is too large.
-fn files_below(reader: &Reader<'_>, dir: &RepoPath, most: usize) -> Option<Vec<RepoPath>> {
+pub(super) fn files_below(reader: &Reader<'_>, dir: &RepoPath, most: usize) -> Option<Vec<RepoPath>> {
     let (tree, mut todo, mut files) = (reader.store().work_tree(), vec![dir.clone()], Vec::new());
     while let Some(dir) = todo.pop() {
         for path in tree.children(&dir).ok()? {
@@ -94,9 +94,9 @@ pub(super) fn save(
             let node = tree.read(&file, FILE_BYTES.min(room)).ok().filter(|node| node.content().is_some());
             ignored.unsaved.extend((node.is_none() && tree.path(&file).exists()).then(|| (file.clone(), why)));
             room -= node.as_ref().map_or(0, |node| node.bytes().len() as u64).min(room);
-            let mut save = |node: Node| {
-                node.map(|bytes| Content::Private { version: update.save_private(bytes), why: Privacy::Ignored })
-            };
+            let is_new = |bytes: &&Bytes| !reader.store().has_private(bytes.version());
+            node.iter().filter_map(Node::content).filter(is_new).for_each(|bytes| _ = update.save_private(bytes));
+            let save = |node: Node| node.map(|it| Content::Private { version: it.version(), why: Privacy::Ignored });
             ignored.saved.extend(node.map(|node| (file, save(node))));
         }
     }

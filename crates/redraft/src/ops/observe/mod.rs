@@ -12,6 +12,7 @@ mod ignored;
 mod notices;
 mod origins;
 pub(crate) mod pending;
+mod scratch;
 pub(crate) mod turns;
 
 use std::path::PathBuf;
@@ -200,6 +201,13 @@ fn begin(
     if files.is_none() {
         policy::hold_as_found(&call.repo, &mut update)?;
     }
+    // While another call is open, the changes there may be its own.
+    let is_alone = pending::names(opened.store())?.is_empty();
+    let gate = if is_alone { gate } else { gate.during_command() };
+    let may_be_scratch = |file: &RepoPath| gate.was_scratch(file) || !opened.store().work_tree().path(file).exists();
+    if is_alone && files.as_ref().is_none_or(|files| files.iter().any(may_be_scratch)) {
+        gate.note_scratch(Vec::new(), |_| false);
+    }
     let is_kept = !description.is_empty() && !copies::quotes_a_secret(&gate, description);
     let kept = is_kept.then(|| description.chars().take(DESCRIPTION_CHARS).collect());
     let mut pending = OpenObservation::new(call, closer, files.is_some(), kept, view.snapshot.clone());
@@ -211,6 +219,7 @@ fn begin(
     if files.is_none() {
         let ignored = ignored::save(opened, &gate, &view, &Words::of(description), doomed, &mut update)?;
         (pending.ignored, pending.lingers, unsaved) = (ignored.saved, lingers, ignored.unsaved);
+        pending.expected = scratch::expected(opened, &gate, &view, &Words::of(description));
         unsaved.retain(|(path, _)| !gate.is_scratch(path));
         for (name, mut other) in
             pending::of_others(call, &stored.name)?.into_iter().filter(|it| !it.1.named && !lingers)

@@ -2,14 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use redraft_store::{Reader, RepoPath, printable_name};
+use redraft_store::{Reader, RepoPath, StepKind, printable_name};
 
 use crate::{
     base::{Call, Result, report::Outcome, some_of},
-    history::session_to_write,
-    ops::{attention::Attention, survey::Survey, work::Work},
+    history::{StoredSession, session_to_write},
+    ops::{
+        attention::{Attention, lines},
+        survey::Survey,
+        work::Work,
+    },
     plan::PolicyGate,
 };
+
+const VERSIONS_SEARCHED: usize = 8;
 
 pub(super) fn unsure(outcome: &Outcome, step: u64, has_overlapped: bool) -> String {
     let cause =
@@ -18,6 +24,33 @@ pub(super) fn unsure(outcome: &Outcome, step: u64, has_overlapped: bool) -> Stri
     format!(
         "{cause}, so it is unsure who changed {paths}; step {step} has that, and undo and squash leave it alone until it is adopted"
     )
+}
+
+/// Whether it is plain from the last few steps that the newest has removed only the base's lines and the session's.
+fn removes_nobodys(survey: &Survey<'_>, stored: &StoredSession, path: &RepoPath) -> Result<bool> {
+    let (mut doubtful, mut looked_at) = (None, 0);
+    for step in stored.history(survey.loader.reader)? {
+        let step = step?;
+        let change = step.changes.binary_search_by(|it| it.path.cmp(path)).ok().map(|at| &step.changes[at]);
+        let Some(change) = change else { continue };
+        let may_be_moved = change.before.is_absent() && step.changes.iter().any(|it| it.after.is_absent());
+        let is_plain = step.kind == StepKind::Edit && step.claim.is_none() && step.borrowed.is_empty() && !may_be_moved;
+        looked_at += 1;
+        if !is_plain || looked_at > VERSIONS_SEARCHED {
+            break;
+        }
+        let [before, after] = [&change.before, &change.after].map(|it| survey.loader.load(path, it));
+        let (before, after) = (lines(&before?), lines(&after?));
+        let left = match doubtful {
+            None => &(&before - &after) - &lines(&survey.base_version(path)?),
+            Some(removed) => &removed - &(&after - &before),
+        };
+        if left.is_empty() {
+            return Ok(true);
+        }
+        doubtful = Some(left);
+    }
+    Ok(false)
 }
 
 /// Says so if the new step has removed someone's uncommitted lines from any of these files.
@@ -29,7 +62,12 @@ pub(super) fn overwritten(
 ) -> Result<Option<String>> {
     let (gate, stored) = (PolicyGate::lenient(call)?, session_to_write(call, reader.git())?);
     let look = || {
-        let (work, survey) = (Work::of(reader, &gate, &stored)?, Survey::new(reader, &gate, &stored)?);
+        let survey = Survey::new(reader, &gate, &stored)?;
+        // Most calls end here, and need not read the whole session.
+        if paths.iter().all(|path| removes_nobodys(&survey, &stored, path).unwrap_or(false)) {
+            return Ok(Vec::new());
+        }
+        let work = Work::of(reader, &gate, &stored)?;
         Attention { survey: &survey, gate: &gate, work: &work }
             .overwritten(&|trail| trail.names().any(|it| paths.contains(it)))
     };
@@ -41,5 +79,5 @@ pub(super) fn overwritten(
         .map(|it| printable_name(it.path.as_bytes()))
         .collect();
     let (paths, session) = (some_of(&lost, 10), &stored.name);
-    Ok((!lost.is_empty()).then(|| format!("this removed someone's uncommitted lines from {paths}; to revert step {step} of {session} there brings them back")))
+    Ok((!lost.is_empty()).then(|| format!("this removed someone's uncommitted lines from {paths}; a revert of step {step} of {session} in those files brings them back")))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
-use redraft_store::{Oid, Privacy, Reader, RepoPath, Skip, State, Update, Version, View, nanos_since_1970};
+use redraft_store::{Oid, Privacy, Reader, RepoPath, Saved, Skip, State, Update, Version, View, nanos_since_1970};
 
 use crate::{
     base::{Opened, Result},
@@ -18,6 +18,7 @@ pub(super) fn leave_out_unsaved(
     (gate, judge): (&PolicyGate, &mut PrivacyJudge<'_>),
     began: i64,
     [lost, stirred]: [&[RepoPath]; 2],
+    ignored: &[(RepoPath, Saved)],
     changes: &mut Vec<PlannedChange>,
 ) -> Result<Vec<RepoPath>> {
     let [lost, stirred] =
@@ -26,8 +27,9 @@ pub(super) fn leave_out_unsaved(
         return Ok(Vec::new());
     }
     let tree = opened.store().work_tree();
+    let own = ignored.iter().filter(|(path, _)| gate.is_scratch(path)).filter_map(|it| it.1.content()?.version());
     let saved: HashSet<Version> =
-        changes.iter().filter_map(|change| Some(change.before.content()?.version())).collect();
+        changes.iter().filter_map(|change| Some(change.before.content()?.version())).chain(own).collect();
     let removes_saved = changes.iter().any(|change| change.before.content().is_some() && change.after.is_absent());
     let is_older = |found: std::fs::Metadata| {
         if lost.is_empty() {
@@ -84,25 +86,6 @@ pub(super) fn stirred(opened: &Opened<'_>, view: &View, began: i64, command: &st
         })
     };
     Ok(view.paths(|state, _| state == State::Skipped(Skip::Ignored))?.into_iter().filter(is_stirred).collect())
-}
-
-/// The ignored paths that a command has made, but for backups of others.
-pub(super) fn newly_ignored(before: &View, after: &View) -> Result<Vec<RepoPath>> {
-    let [old, new] = [before, after].map(|view| view.paths(|state, _| state == State::Skipped(Skip::Ignored)));
-    let (old, mut made) = (old?, Vec::new());
-    for path in new?.difference(&old) {
-        let mut near = old.range(..path.clone()).rev().take(8);
-        let is_backup = near.any(|other| redraft_policy::is_backup_of(path.bytes(), other.bytes()));
-        let is_moved = || {
-            old.iter()
-                .any(|other| other.file_name() == path.file_name() && after.get(other).is_ok_and(|it| it.is_none()))
-        };
-        made.extend(
-            (before.get(path)?.is_none() && before.skip(path)?.is_none() && !is_backup && !is_moved())
-                .then(|| path.clone()),
-        );
-    }
-    Ok(made)
 }
 
 /// Marks files as private that no step is going to hold.

@@ -52,6 +52,9 @@ pub(crate) struct OpenObservation {
     /// The small ignored files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignored: Vec<(RepoPath, Saved)>,
+    /// The paths in ignored folders that it names, and that were not there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expected: Vec<RepoPath>,
     /// Whether a command of another session's has run at the same time.
     #[serde(default)]
     pub overlaps: bool,
@@ -162,6 +165,7 @@ impl OpenObservation {
             originals,
             named,
             ignored: Vec::new(),
+            expected: Vec::new(),
             overlaps: false,
             lingers: false,
             stopped_at: None,

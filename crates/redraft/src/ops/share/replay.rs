@@ -16,6 +16,8 @@ use crate::{
 };
 
 const BYTES_HELD: usize = 4 << 20;
+/// Each step has a tree for every folder above its files.
+const STEPS_HELD: u64 = 100;
 
 /// What each step is to set, by its number.
 type Entries = BTreeMap<u64, BTreeMap<RepoPath, Blob>>;
@@ -25,6 +27,8 @@ pub(super) struct Replay<'a> {
     stored: &'a StoredSession,
     steps: &'a [Step],
     entries: Entries,
+    /// Moves the new objects from memory to the disk.
+    flush: &'a dyn Fn() -> Result<()>,
     pub private: BTreeSet<RepoPath>,
 }
 
@@ -47,17 +51,16 @@ fn private_sides(gate: &PolicyGate, link: &Link<'_>) -> [bool; 2] {
 }
 
 impl<'a> Replay<'a> {
-    /// `flush` moves the new objects from memory to the disk.
     pub fn new(
         reader: &'a Reader<'a>,
         gate: &PolicyGate,
         stored: &'a StoredSession,
         steps: &'a [Step],
-        flush: &dyn Fn() -> Result<()>,
+        flush: &'a dyn Fn() -> Result<()>,
     ) -> Result<Self> {
         let (git, survey) = (reader.git(), Survey::new(reader, gate, stored)?);
         let mut judge = PrivacyJudge::against(gate, git, vec![stored.record.base])?;
-        let mut replay = Self { git, stored, steps, entries: Entries::new(), private: BTreeSet::new() };
+        let mut replay = Self { git, stored, steps, entries: Entries::new(), flush, private: BTreeSet::new() };
         // A file that has moved to a private place is deleted where it was.
         let mut trails = trails(steps, |link| private_sides(gate, link) != [false, true]);
         let is_private =
@@ -133,6 +136,7 @@ impl<'a> Replay<'a> {
                 Step { kind, time, tool, actor, turn, merges, observed, ..Step::default() },
                 *number,
             )?;
+            (tip.count % STEPS_HELD == STEPS_HELD - 1).then(self.flush).transpose()?;
         }
         Ok(tip)
     }

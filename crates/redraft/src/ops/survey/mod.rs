@@ -72,6 +72,13 @@ impl<'a> Survey<'a> {
         }
     }
 
+    /// Whether the chain's file was too large for that.
+    pub fn is_outgrown(&self, chain: &Chain<'_>) -> Result<bool> {
+        let Some(tree) = self.tree.as_ref().filter(|_| chain.last().step.is_none()) else { return Ok(false) };
+        let found = self.loader.reader.store().work_tree_of(tree).metadata(chain.path()).ok().flatten();
+        Ok(found.is_some_and(|found| found.is_file()) && chain.end()?.is_dir())
+    }
+
     /// Like [`Self::read`], for a caller that only needs to know whether anything is there.
     pub fn stand_in(&self, path: &RepoPath) -> Result<Node> {
         let found =

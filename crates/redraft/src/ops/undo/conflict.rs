@@ -42,7 +42,11 @@ pub(super) fn conflict(
         () if conflicts.is_empty() => "Move what is in the way, then try again.",
         () => "",
     };
-    let message = format!("other work is in the way in {}", some_of(chains.iter().map(describe), 10));
+    let message = format!(
+        "other work is in the way in {}{}",
+        some_of(chains.iter().map(describe), 10),
+        crate::ops::decisions::why_whole(&conflicts)
+    );
     let error = chains
         .iter()
         .fold(Error::new(Code::Conflict, message, hint), |error, chain| error.at(&draft.show(chain.path())));

@@ -1,34 +1,9 @@
-//! Remembers which ignored paths are the session's own making, and which paths were ignored until lately.
+//! Keeps a file private that was ignored until lately.
 
 use redraft_store::RepoPath;
 
 use super::PrivacyJudge;
-use crate::{base::Result, plan::PolicyGate};
-
-impl PolicyGate {
-    fn scratch_file(&self) -> String {
-        format!("made/{}", self.repo().store().layout().name_for(&RepoPath::default()))
-    }
-
-    fn scratch(&self) -> &[RepoPath] {
-        self.marks.scratch.get_or_init(|| self.repo().store().recall(&self.scratch_file()).unwrap_or_default())
-    }
-
-    /// Whether a session made this ignored path, or its folder. What it takes from there is its own work.
-    pub fn is_scratch(&self, path: &RepoPath) -> bool {
-        self.scratch().iter().any(|made| path.below(made).is_some()) && !self.is_secret_name(path)
-    }
-
-    /// Adds to those paths. One that is gone is forgotten, since a person may make it next.
-    pub fn note_scratch(&self, made: Vec<RepoPath>) {
-        let (store, known) = (self.repo().store(), self.scratch());
-        let mut paths: Vec<_> = known.iter().filter(|path| store.work_tree().path(path).exists()).cloned().collect();
-        paths.extend(made.into_iter().filter(|path| !known.contains(path)).take(1000));
-        if paths != known {
-            store.remember(&self.scratch_file(), &paths);
-        }
-    }
-}
+use crate::base::Result;
 
 impl PrivacyJudge<'_> {
     /// Whether it is someone's file that a scan has seen ignored, or that the committed rules ignore. To drop a rule,

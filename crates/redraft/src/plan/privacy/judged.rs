@@ -114,11 +114,15 @@ impl<'a> Judged<'a> {
 impl PolicyGate {
     /// Why a step's version of `path` is private: as it was judged then, or as today's rules would have judged it.
     pub fn as_stored(&self, step: &Step, path: &RepoPath, saved: &Saved) -> Option<Privacy> {
+        Privacy::strongest([self.as_judged(step, path, saved), self.is_secret_name(path).then_some(Privacy::Secret)])
+    }
+
+    /// Like [`Self::as_stored`], whatever today's rules say of the name.
+    pub(super) fn as_judged(&self, step: &Step, path: &RepoPath, saved: &Saved) -> Option<Privacy> {
         // Format 1 took a template for a secret.
         let is_outdated = |why: &Privacy| *why == Privacy::Secret && step.sequence == 0 && self.is_template(path);
         let exposed = step.exposed.iter().find(|it| it.0 == *path).map(|it| it.1);
-        let by_name = self.is_secret_name(path).then_some(Privacy::Secret);
-        Privacy::strongest([saved.restriction().filter(|why| !is_outdated(why)), exposed, by_name])
+        Privacy::strongest([saved.restriction().filter(|why| !is_outdated(why)), exposed])
     }
 
     pub(crate) fn diff_of_step(&self, reader: &Reader<'_>, step: &Step) -> Result<Diff> {

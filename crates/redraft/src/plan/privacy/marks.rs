@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, OnceLock, PoisonError},
+    sync::{Mutex, PoisonError},
 };
 
 use redraft_store::{Node, Privacy, RepoPath, Update, Version};
@@ -38,7 +38,7 @@ enum Stored {
 pub(in crate::plan) struct Marks {
     are_any: bool,
     found: Mutex<HashMap<RepoPath, Option<Mark>>>,
-    pub(super) scratch: OnceLock<Vec<RepoPath>>,
+    pub(super) scratch: super::scratch::Scratch,
 }
 
 fn file(repo: &Repo, path: &RepoPath) -> String {
@@ -68,7 +68,7 @@ impl Marks {
         Self {
             are_any: repo.store().layout().state_dir().join(FOLDER).exists(),
             found: Mutex::default(),
-            scratch: OnceLock::new(),
+            scratch: Default::default(),
         }
     }
 

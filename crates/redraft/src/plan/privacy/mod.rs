@@ -4,6 +4,7 @@ mod credentials;
 mod ignored;
 mod judged;
 mod marks;
+mod scratch;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -178,10 +179,17 @@ impl<'a> PrivacyJudge<'a> {
     /// Why a file is private by where it has been, if its steps or today's rules say so. It holds `end` now.
     pub fn by_history(&mut self, trail: &Trail<'_>, path: &RepoPath, end: &Node) -> Result<Option<Privacy>> {
         let (cancelled, mut reasons) = (trail.cancelled(1), vec![self.by_place(path, end)?]);
-        for link in trail.own().filter(|link| !cancelled.contains(&link.step.number)) {
-            let [before, after] = link.sides().map(|(path, saved)| self.gate.as_stored(link.step, path, saved));
+        let standing = || trail.own().filter(|link| !cancelled.contains(&link.step.number));
+        let mut names: Vec<_> = standing().flat_map(|link| [link.from, link.path]).collect();
+        names.dedup();
+        let had_secret_name = names.into_iter().any(|name| self.gate.is_secret_name(name));
+        reasons.push((had_secret_name && self.gate.may_be_secret(path)).then_some(Privacy::Secret));
+        for link in standing() {
+            let [before, after] = link.sides().map(|(path, saved)| self.gate.as_judged(link.step, path, saved));
             let lasting = [before, after].map(|why| why.filter(|why| matches!(why, Privacy::Secret | Privacy::Copied)));
-            let left = before.filter(|why| link.from != link.path && *why != Privacy::Credential).map(inherited);
+            // Only the step knew whether the session had made an ignored file. Format 1 did not ask.
+            let is_decided = |why| why == Privacy::Credential || why == Privacy::Ignored && link.step.sequence > 0;
+            let left = before.filter(|why| link.from != link.path && !is_decided(*why)).map(inherited);
             let why = Privacy::strongest([lasting[0], lasting[1], left]).filter(|_| self.gate.may_be_secret(path));
             let is_new = link.from != link.path || link.before.is_absent();
             let is_committed = why == Some(Privacy::Copied) && is_new && self.is_tracked(path)?;

@@ -1,0 +1,83 @@
+//! An ignored file that the session has made is its own work, and one of a person's never passes for that.
+
+use super::{copies::with_private_files, sent};
+use crate::{observed::sh, support::Repo};
+
+const MAKE_OWN: &str = "echo own >own.db; mkdir folder.db; echo own >folder.db/own";
+
+#[test]
+fn what_a_command_made_under_an_ignored_name_lands_once_it_is_moved() {
+    let by_tool = |repo: &Repo, from: &str, to: &str| drop(repo.session().rename(from, to).unwrap());
+    let by_command = |repo: &Repo, from: &str, to: &str| drop(sh(repo, &format!("mv {from} {to}")));
+    for move_file in [by_tool, by_command] as [fn(&Repo, &str, &str); 2] {
+        let repo = with_private_files();
+        sh(&repo, "echo first >one.db; echo second >two.db");
+        for (from, to) in [("one.db", "one"), ("two.db", "2.db"), ("2.db", "two"), ("rows.db", "r.db"), ("r.db", "r")] {
+            move_file(&repo, from, to);
+        }
+        assert!(!sent(&repo).contains("plum") && !repo.git_holds("plum"));
+        assert_eq!(repo.git(&["show", "main:one", "main:two"]), "first\nsecond\n");
+    }
+}
+
+#[test]
+fn a_private_file_does_not_become_the_sessions_own_under_another_ignored_name() {
+    for (there, back) in [
+        ("mv rows.db new.db", "mv new.db out"),
+        ("mv rows.db new.db", "cp new.db out"),
+        ("mv rows.db own.db", "mv own.db out"),
+        ("mv rows.db folder.db/", "mv folder.db/rows.db out"),
+        ("mkdir new.db; mv rows.db new.db/", "mv new.db/rows.db out"),
+        ("cat rows.db >new.db; rm rows.db", "mv new.db out"),
+        ("cp rows.db new.db", "mv new.db out"),
+        ("mv private/plan.txt new.db", "mv new.db out"),
+        ("cp private/plan.txt new.db", "rm -r private; mv new.db out"),
+        ("cp private/plan.txt own.db", "rm -r private; mv own.db out"),
+        ("cp -r private new.db", "rm -r private; mv new.db out"),
+        ("cp private/plan.txt private/new", "rm private/plan.txt; cp private/new out"),
+        ("cp rows.db new.db", "rm rows.db; mv new.db out"),
+    ] {
+        let repo = with_private_files();
+        for script in [MAKE_OWN, there].into_iter().chain(back.split("; ")).chain(["echo more >more"]) {
+            sh(&repo, script);
+        }
+        assert!(!sent(&repo).contains("plum") && !repo.git_holds("plum"), "{there}; {back}");
+    }
+}
+
+#[test]
+fn what_a_person_writes_into_the_sessions_ignored_paths_is_theirs() {
+    for path in ["own.db", "folder.db/own", "folder.db/new"] {
+        for way in ["cp", "mv", "tool", "later"] {
+            let repo = with_private_files();
+            sh(&repo, MAKE_OWN);
+            // The disk's clock is coarse.
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            repo.put(path, "The plum trees go to my sister.\n");
+            match way {
+                "tool" => drop(repo.session().rename(path, "out").unwrap()),
+                "later" => drop([sh(&repo, "echo other >other.db"), sh(&repo, &format!("cp {path} out"))]),
+                program => drop(sh(&repo, &format!("{program} {path} out"))),
+            }
+            sh(&repo, "echo more >more");
+            assert!(!sent(&repo).contains("plum") && !repo.git_holds("plum"), "{path}, {way}");
+        }
+    }
+}
+
+#[test]
+fn the_sessions_own_writes_keep_an_ignored_file_its_own_even_in_a_persons_folder() {
+    for (path, program) in [("own.db", "mv"), ("private/own", "mv"), ("private/own", "cp")] {
+        let repo = with_private_files();
+        let pause = || std::thread::sleep(std::time::Duration::from_millis(20));
+        sh(&repo, &format!("seq -f 'a generated line %g' 9 >{path}"));
+        pause();
+        sh(&repo, &format!("seq -f 'a later line %g' 2 >>{path}"));
+        pause();
+        repo.session().replace(path, "line 9", "line nine").unwrap();
+        pause();
+        sh(&repo, &format!("{program} {path} out"));
+        assert!(!sent(&repo).contains("plum"));
+        assert_eq!(repo.git(&["show", "main:out"]), repo.text("out"), "{program} {path}");
+    }
+}
