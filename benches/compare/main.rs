@@ -1,10 +1,11 @@
 //! Redraft beside its peers, as a table. `docs/performance.md` has the method.
 //!
-//!     cargo bench --bench compare -- [--quick | --landing] [TREE]
+//!     cargo bench --bench compare -- [--edits] [--commands] [--status] [--landing] [--sessions] [TREE]
 //!
 //! TREE is a scratch copy of a large source tree, which is made a repository and edited. Without it, both trees are
-//! small. `--quick` times only the edits, and `--landing` only the landing of parts and `why`.
+//! small. Each flag chooses a part, and without any, all are run.
 
+mod growth;
 mod measure;
 mod tree;
 
@@ -17,11 +18,13 @@ const REDRAFT: &str = env!("CARGO_BIN_EXE_redraft");
 /// Six levels deep, and through the widest directories, if the tree is Linux.
 const FOLDER: &str = "drivers/net/ethernet/intel/ice";
 
-const RATIOS: [(&str, &str); 21] = [
+const PARTS: [&str; 5] = ["--edits", "--commands", "--status", "--landing", "--sessions"];
+const RATIOS: [(&str, &str); 27] = [
     ("git add and commit", "library edit"),
     ("Git plumbing", "library edit"),
     ("jj snapshot", "library edit"),
     ("library edit", "durable write"),
+    ("library edit without syncs", "durable write"),
     ("git add and commit", "CLI edit"),
     ("library edit", "library edit, small tree"),
     ("git add and commit, small tree", "library edit, small tree"),
@@ -34,6 +37,11 @@ const RATIOS: [(&str, &str); 21] = [
     ("why", "git blame -L"),
     ("why, small tree", "git blame -L, small tree"),
     ("warm scan", "git status"),
+    ("hooks of a command that writes", "git status"),
+    ("hooks of a command that writes, with Watchman", "git status"),
+    ("hooks of a command that writes, with Watchman", "git status, with Watchman"),
+    ("status at 3,000 steps", "status at 300 steps"),
+    ("status beside 300 sessions", "status beside 30 sessions"),
     ("edit beside 1,000 closed sessions", "edit beside none"),
     ("edit after 10,000 steps", "edit after 10 steps"),
     ("CLI edit", "library edit"),
@@ -48,7 +56,7 @@ fn main() {
     }
     // The system's temporary directory is often in memory, where a sync costs nothing.
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let generated = |name| Tree::generated(&scratch.path().join(name), FOLDER);
+    let generated = |name: &str| Tree::generated(&scratch.path().join(name), FOLDER);
     let given = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
     let (small, large) =
         (generated("small"), given.map_or_else(|| generated("large"), |root| Tree::commit(root.as_ref(), FOLDER)));
@@ -56,10 +64,19 @@ fn main() {
 
     println!("| Side | Runs | Median, ms | 99th percentile, ms |\n|---|---|---|---|");
     let (mut times, mut notes) = (Times::default(), Vec::new());
-    if !has("--landing") {
+    let wants = |part| has(part) || !PARTS.into_iter().any(has);
+    if wants("--edits") {
         edits(&mut times, &large, &small);
+        notes.extend(peak_memory(&large).into_iter().chain(flushes(&large)));
     }
-    if !has("--quick") {
+    if wants("--commands") {
+        commands(&mut times, &large);
+    }
+    if wants("--status") {
+        growth::status(&mut times, &generated);
+        notes.extend(growth::publish(&generated("published")));
+    }
+    if wants("--landing") {
         parts(
             &mut times,
             &large,
@@ -76,12 +93,10 @@ fn main() {
             ],
         );
     }
-    if !has("--quick") && !has("--landing") {
-        scans(&mut times, &large);
+    if wants("--sessions") {
         squashes(&mut times, &large);
-        closed_sessions(&mut times, &generated("crowded"), &generated("empty"));
-        notes.extend(peak_memory(&large));
-        notes.push(long_session(&mut times, &large));
+        growth::closed_sessions(&mut times, &generated("crowded"), &generated("empty"));
+        notes.push(growth::long_session(&mut times, &large));
     }
     println!("\n| This | Over this | Ratio |\n|---|---|---|");
     for (over, under) in RATIOS {
@@ -92,9 +107,11 @@ fn main() {
 
 fn edits(times: &mut Times, large: &Tree, small: &Tree) {
     let [session, in_small] = [large, small].map(|tree| tree.session("library", Full));
+    let relaxed = large.session("library", Relaxed);
     let saved = |tree: &Tree, number, record: &dyn Fn() -> f64| time(|| tree.save(103, number)) + record();
     let mut sides = vec![
         side("library edit", 60, |number| large.library_edit(&session, 100, number)),
+        side("library edit without syncs", 60, |number| large.library_edit(&relaxed, 100, number)),
         side("durable write", 60, |number| large.durable_write(101, number)),
         side("CLI edit", 25, |number| large.cli_edit(102, number)),
         side("hooks of a command that reads", 25, |number| {
@@ -132,14 +149,37 @@ fn edits(times: &mut Times, large: &Tree, small: &Tree) {
     times.take(5, sides);
 }
 
-fn scans(times: &mut Times, tree: &Tree) {
+fn commands(times: &mut Times, tree: &Tree) {
+    tree.shell("git commit -qam Clean --allow-empty");
     let scan = |_| time(|| tree.run(REDRAFT, &["--session", "scan", "checkpoint"]));
+    let status = |_| time(|| tree.run("git", &["status", "--porcelain"]));
+    let command = |number| tree.hooks("Bash", json!({"command": "make generate"}), || tree.save(107, number));
     // Neither side trusts the times of a file that has only just been written.
     std::thread::sleep(std::time::Duration::from_secs(3));
-    let status = |_| time(|| tree.run("git", &["status", "--porcelain"]));
     status(0);
     times.take(1, vec![side("first scan", 1, scan)]);
-    times.take(5, vec![side("warm scan", 3, scan), side("git status", 3, status)]);
+    let mut sides = vec![
+        side("warm scan", 5, scan),
+        side("git status", 5, status),
+        side("hooks of a command that writes", 5, command),
+    ];
+    let is_watched = tree.command("watchman").args(["watch", "."]).output().is_ok_and(|ran| ran.status.success());
+    if is_watched {
+        // The first try after a full scan only fetches a token.
+        let watched = |name, is_git: bool| {
+            let call = move |number| if is_git { status(number) } else { command(number) };
+            side(name, 3, move |number| {
+                tree.run("git", &["config", "core.fsmonitor", ".git/hooks/fsmonitor-watchman.sample"]);
+                let taken = (call(number + 1_000_000), call(number)).1;
+                tree.run("git", &["config", "--unset", "core.fsmonitor"]);
+                taken
+            })
+        };
+        sides.push(watched("hooks of a command that writes, with Watchman", false));
+        sides.push(watched("git status, with Watchman", true));
+    }
+    times.take(5, sides);
+    is_watched.then(|| tree.run("watchman", &["watch-del", "."]));
 }
 
 fn squashes(times: &mut Times, tree: &Tree) {
@@ -156,7 +196,7 @@ fn squashes(times: &mut Times, tree: &Tree) {
         (0..100).for_each(|file| tree.save(file, number * 1000 + file));
         tree.add_and_commit()
     };
-    times.take(3, vec![side("squash of 1,000 steps", 1, squash), side("git add and commit of 100 files", 1, commit)]);
+    times.take(7, vec![side("squash of 1,000 steps", 1, squash), side("git add and commit of 100 files", 1, commit)]);
 }
 
 /// Both sides are whole processes.
@@ -187,42 +227,14 @@ fn parts(times: &mut Times, tree: &Tree, [squash, commit, why, blame]: [&'static
     times.take(5, vec![ask, side(blame, 10, |_| time(|| tree.run("git", &["blame", &range, "--", &file])))]);
 }
 
-fn closed_sessions(times: &mut Times, crowded: &Tree, empty: &Tree) {
-    for number in 1..=1000 {
-        let session = crowded.session(&format!("closed-{number}"), Relaxed);
-        session.start().and_then(|_| session.discard()).unwrap();
-    }
-    let edit = |name, tree| {
-        let session = Tree::session(tree, "open", Full);
-        side(name, 60, move |number| tree.library_edit(&session, 0, number))
-    };
-    times.take(5, vec![edit("edit beside 1,000 closed sessions", crowded), edit("edit beside none", empty)]);
-}
-
 fn peak_memory(tree: &Tree) -> Option<String> {
-    let edit = [REDRAFT, "--session", "cli", "replace", &tree.file(102), "--old", &tree.mark(102), "--new", "<0>"];
-    let output = tree.command("/usr/bin/time").args(["-f", "%M"]).args(edit).output().ok()?;
-    let kilobytes: f64 = String::from_utf8(output.stderr).ok()?.trim().parse().ok()?;
-    Some(format!("Peak memory of a CLI edit: {:.1} MB", kilobytes / 1e3))
+    let edit = ["--session", "cli", "replace", &tree.file(102), "--old", &tree.mark(102), "--new", "<0>"];
+    Some(format!("Peak memory of a CLI edit: {:.1} MB", tree.peak_megabytes(&edit)?))
 }
 
-fn long_session(times: &mut Times, tree: &Tree) -> String {
-    let used = || {
-        tree.run(REDRAFT, &["gc"]);
-        tree.shell("du -sk .git | cut -f1").parse::<f64>().unwrap()
-    };
-    let (before, filling) = (used(), tree.session("long", Relaxed));
-    (1..=10_000).for_each(|number| _ = tree.library_edit(&filling, 104, number));
-    let note = format!("Disk for 10,000 edits, after gc: {:.2} KB a step", (used() - before) / 1e4);
-    let (long, mut short, mut steps) = (tree.session("long", Full), tree.session("short", Full), 0);
-    let after_few = |number| {
-        steps += 1;
-        if steps % 20 == 0 {
-            short = tree.session(&format!("short-{steps}"), Full);
-        }
-        tree.library_edit(&short, 105, number)
-    };
-    let after_many = |number| tree.library_edit(&long, 104, 10_000 + number);
-    times.take(5, vec![side("edit after 10,000 steps", 60, after_many), side("edit after 10 steps", 60, after_few)]);
-    note
+/// Each sync asks the device for a flush.
+fn flushes(tree: &Tree) -> Option<String> {
+    let edit = ["--session", "cli", "replace", &tree.file(102), "--old", &tree.mark(102), "--new", "<1>"];
+    let output = tree.command("strace").args(["-f", "-e", "fsync,fdatasync", REDRAFT]).args(edit).output().ok()?;
+    Some(format!("Syncs in a CLI edit: {}", String::from_utf8_lossy(&output.stderr).matches("sync(").count()))
 }

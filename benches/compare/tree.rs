@@ -110,6 +110,13 @@ impl Tree {
         })
     }
 
+    /// Of the command or any program that it starts, if GNU `time` is there to tell.
+    pub fn peak_megabytes(&self, args: &[&str]) -> Option<f64> {
+        let output = self.command("/usr/bin/time").args(["-f", "%M", crate::REDRAFT]).args(args).output().ok()?;
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Some(String::from_utf8(output.stderr).ok()?.lines().last()?.parse::<f64>().ok()? / 1e3)
+    }
+
     /// The time of Claude Code's two hooks around a tool's `work`.
     pub fn hooks(&self, tool: &str, input: Value, work: impl Fn()) -> f64 {
         let hook = |event| {
