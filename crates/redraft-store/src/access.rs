@@ -5,7 +5,7 @@ use std::{
     collections::HashMap,
     fs::File,
     ops::Deref,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
@@ -60,26 +60,26 @@ impl Store {
 
     /// Recovers if a crash has left a record open. It never waits, and only warns if it cannot.
     pub fn settle(&self, warnings: &Warnings) -> Result<()> {
+        let trouble = self.try_recovery(warnings)?;
+        self.is_stuck.store(trouble.is_some(), Relaxed);
+        trouble.into_iter().for_each(|trouble| warnings.add(trouble));
+        Ok(())
+    }
+
+    /// Gives what has kept an interrupted update from being recovered.
+    fn try_recovery(&self, warnings: &Warnings) -> Result<Option<String>> {
         use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
         if self.journal()?.open.is_none() {
-            return Ok(());
+            return Ok(None);
         }
-        match self.open_lock() {
-            Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => {
-                if !self.is_held("lock")? && self.journal()?.open.is_some() {
-                    let cause = "an interrupted change cannot be recovered while the Git directory is read-only";
-                    warnings.add(format!("{cause}, so some of its files may be changed and others not"));
-                }
-                Ok(())
-            }
-            _ => {
-                if let Some(Err(error)) = self.try_lock(Duration::ZERO, warnings)?.map(|locked| locked.recover()) {
-                    warnings
-                        .add(format!("{error}. Some of its files may be changed and others not; see `redraft doctor`"));
-                }
-                Ok(())
-            }
+        if self.open_lock().is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem)) {
+            let cause = "an interrupted change cannot be recovered while the Git directory is read-only";
+            let is_abandoned = !self.is_held("lock")? && self.journal()?.open.is_some();
+            return Ok(is_abandoned.then(|| format!("{cause}, so some of its files may be changed and others not")));
         }
+        let failure = self.try_lock(Duration::ZERO, warnings)?.and_then(|locked| locked.recover().err());
+        Ok(failure
+            .map(|error| format!("{error}. Some of its files may be changed and others not; see `redraft doctor`")))
     }
 
     /// Like [`Self::settle`], for a caller that goes on to write: it waits for the update under way.
@@ -96,7 +96,7 @@ impl Store {
         let start = Instant::now();
         while start.elapsed() < STEADY_WAIT {
             let before = self.journal()?;
-            if before.open.is_none() || latest(&before) != before.newest {
+            if before.open.is_none() || self.is_stuck.load(Relaxed) || latest(&before) != before.newest {
                 let found = look();
                 if latest(&self.journal()?) == latest(&before) {
                     return Ok(found);

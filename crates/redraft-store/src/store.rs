@@ -1,6 +1,6 @@
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, atomic::AtomicBool},
 };
 
 use crate::{
@@ -19,13 +19,15 @@ pub struct Store {
     repository: Repository,
     pub(crate) volume: Volume,
     pub(crate) headers: Headers,
+    /// Whether the last try at recovery has left an interrupted update open, which no reader need wait for.
+    pub(crate) is_stuck: AtomicBool,
 }
 
 impl Store {
     /// A store that writes through `disk`. Unless `durable`, it never syncs.
     pub fn new(layout: Layout, disk: Arc<dyn Disk>, durable: bool) -> Self {
-        let (repository, volume, headers) = Default::default();
-        Self { layout, disk, durable, repository, volume, headers }
+        let (repository, volume, headers, is_stuck) = Default::default();
+        Self { layout, disk, durable, repository, volume, headers, is_stuck }
     }
 
     /// Where things are.
