@@ -1,9 +1,16 @@
 //! An ignored file that the session has made is its own work, and one of a person's never passes for that.
 
+use redraft::unstable::observe::{self, Beginning, Ending, Scope};
+
 use super::{copies::with_private_files, sent};
 use crate::{observed::sh, support::Repo};
 
 const MAKE_OWN: &str = "echo own >own.db; mkdir folder.db; echo own >folder.db/own";
+
+/// The disk's clock is coarse.
+fn pause() {
+    std::thread::sleep(std::time::Duration::from_millis(20));
+}
 
 #[test]
 fn what_a_command_made_under_an_ignored_name_lands_once_it_is_moved() {
@@ -51,8 +58,7 @@ fn what_a_person_writes_into_the_sessions_ignored_paths_is_theirs() {
         for way in ["cp", "mv", "tool", "later"] {
             let repo = with_private_files();
             sh(&repo, MAKE_OWN);
-            // The disk's clock is coarse.
-            std::thread::sleep(std::time::Duration::from_millis(20));
+            pause();
             repo.put(path, "The plum trees go to my sister.\n");
             match way {
                 "tool" => drop(repo.session().rename(path, "out").unwrap()),
@@ -69,7 +75,6 @@ fn what_a_person_writes_into_the_sessions_ignored_paths_is_theirs() {
 fn the_sessions_own_writes_keep_an_ignored_file_its_own_even_in_a_persons_folder() {
     for (path, program) in [("own.db", "mv"), ("private/own", "mv"), ("private/own", "cp")] {
         let repo = with_private_files();
-        let pause = || std::thread::sleep(std::time::Duration::from_millis(20));
         sh(&repo, &format!("seq -f 'a generated line %g' 9 >{path}"));
         pause();
         sh(&repo, &format!("seq -f 'a later line %g' 2 >>{path}"));
@@ -80,4 +85,60 @@ fn the_sessions_own_writes_keep_an_ignored_file_its_own_even_in_a_persons_folder
         assert!(!sent(&repo).contains("plum"));
         assert_eq!(repo.git(&["show", "main:out"]), repo.text("out"), "{program} {path}");
     }
+}
+
+#[test]
+fn a_call_that_is_open_meanwhile_does_not_take_a_persons_write_for_its_own() {
+    // The call is a command's, or an edit tool's on one file, and its closing hook may never come.
+    let calls = [(None, false), (Some("a"), false), (Some("folder.db/edited"), true), (Some("new.db"), true)];
+    for (file, is_closed) in calls {
+        for path in ["own.db", "folder.db/own", "folder.db/new"] {
+            let repo = with_private_files();
+            sh(&repo, MAKE_OWN);
+            let scope = file.map_or(Scope::Tree, |file| Scope::Files(vec![repo.path(file)]));
+            observe::begin(&repo.session(), "open", &scope, Beginning::default()).unwrap();
+            pause();
+            repo.put(path, "The plum trees go to my sister.\n");
+            if let Some(file) = file.filter(|_| is_closed) {
+                repo.put(file, "edited\n");
+                observe::finish(&repo.session(), "open", &scope, &Ending::default()).unwrap();
+            }
+            for script in ["echo more >more".into(), format!("cp {path} out")] {
+                let beginning = Beginning { description: &script, ..Beginning::default() };
+                observe::begin(&repo.session(), "next", &Scope::Tree, beginning).unwrap();
+                assert!(repo.command("sh").args(["-ec", &script]).status().unwrap().success());
+                observe::finish(&repo.session(), "next", &Scope::Tree, &Ending::default()).unwrap();
+            }
+            assert!(!sent(&repo).contains("plum") && !repo.git_holds("plum"), "{file:?}, {path}");
+        }
+    }
+}
+
+#[test]
+fn an_edit_tool_keeps_the_sessions_ignored_paths_its_own() {
+    for file in ["own.db", "folder.db/own", "folder.db/new/deep", "new.db"] {
+        let repo = with_private_files();
+        sh(&repo, MAKE_OWN);
+        let scope = Scope::Files(vec![repo.path(file)]);
+        observe::begin(&repo.session(), "edit", &scope, Beginning::default()).unwrap();
+        pause();
+        repo.put(file, "What the agent's edit tool wrote.\n");
+        observe::finish(&repo.session(), "edit", &scope, &Ending::default()).unwrap();
+        sh(&repo, &format!("cp {file} out"));
+        sent(&repo);
+        assert_eq!(repo.git(&["show", "main:out"]), repo.text("out"), "{file}");
+    }
+}
+
+#[test]
+fn an_edit_tool_that_fails_has_not_written_what_its_file_holds() {
+    let repo = with_private_files();
+    sh(&repo, MAKE_OWN);
+    let scope = Scope::Files(vec![repo.path("own.db")]);
+    observe::begin(&repo.session(), "edit", &scope, Beginning::default()).unwrap();
+    pause();
+    repo.put("own.db", "The plum trees go to my sister.\n");
+    observe::finish(&repo.session(), "edit", &scope, &Ending { has_failed: true, ..Ending::default() }).unwrap();
+    sh(&repo, "cp own.db out");
+    assert!(!sent(&repo).contains("plum") && !repo.git_holds("plum"));
 }

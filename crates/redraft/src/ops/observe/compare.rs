@@ -112,8 +112,13 @@ pub(super) fn record_observed(
     pending: OpenObservation,
     end: End<'_>,
 ) -> Result<Observed> {
-    let (git, gate) = (opened.git(), PolicyGate::lenient(call)?.during_command());
-    let (files, mut stored) = (pending.files(), session_to_write(call, git)?);
+    let (git, files) = (opened.git(), pending.files());
+    let written = match (end, &files) {
+        (End::Seen(_), None) => vec![RepoPath::default()],
+        (End::Seen(ending), Some(files)) if !ending.has_failed => files.clone(),
+        _ => Vec::new(),
+    };
+    let (gate, mut stored) = (PolicyGate::lenient(call)?.after_call(written), session_to_write(call, git)?);
     let (began, others) =
         (pending.began(opened.store(), name)?, opened.changes_meanwhile(name, pending.meanwhile.clone())?);
     let OpenObservation { tool, actor, turn, description, paths, originals, named, announced, stash, snapshot, .. } =

@@ -201,25 +201,22 @@ fn begin(
     if files.is_none() {
         policy::hold_as_found(&call.repo, &mut update)?;
     }
-    // While another call is open, the changes there may be its own.
-    let is_alone = pending::names(opened.store())?.is_empty();
-    let gate = if is_alone { gate } else { gate.during_command() };
-    let may_be_scratch = |file: &RepoPath| gate.was_scratch(file) || !opened.store().work_tree().path(file).exists();
-    if is_alone && files.as_ref().is_none_or(|files| files.iter().any(may_be_scratch)) {
+    if files.as_ref().is_none_or(|files| files.iter().any(|file| gate.was_scratch(file))) {
         gate.note_scratch(Vec::new(), |_| false);
     }
+    let words = Words::of(description);
     let is_kept = !description.is_empty() && !copies::quotes_a_secret(&gate, description);
     let kept = is_kept.then(|| description.chars().take(DESCRIPTION_CHARS).collect());
     let mut pending = OpenObservation::new(call, closer, files.is_some(), kept, view.snapshot.clone());
-    pending.paths = (!is_kept).then(|| Words::of(description).only_paths(&gate));
+    pending.paths = (!is_kept).then(|| words.only_paths(&gate));
     pending.originals = Copies::new(opened, &gate, &stored, description).save_originals(&mut update)?;
     pending.announced = announced.map(|text| text.chars().take(ANNOUNCED_CHARS).collect());
     pending.stash = if pending.named { None } else { opened.git().read_ref(STASH)? };
     let mut unsaved = Vec::new();
     if files.is_none() {
-        let ignored = ignored::save(opened, &gate, &view, &Words::of(description), doomed, &mut update)?;
+        let ignored = ignored::save(opened, &gate, &view, &words, doomed, &mut update)?;
         (pending.ignored, pending.lingers, unsaved) = (ignored.saved, lingers, ignored.unsaved);
-        pending.expected = scratch::expected(opened, &gate, &view, &Words::of(description));
+        pending.expected = scratch::expected(opened, &gate, &view, &words);
         unsaved.retain(|(path, _)| !gate.is_scratch(path));
         for (name, mut other) in
             pending::of_others(call, &stored.name)?.into_iter().filter(|it| !it.1.named && !lingers)

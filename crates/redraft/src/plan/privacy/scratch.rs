@@ -16,7 +16,8 @@ pub(in crate::plan) struct Scratch {
     /// With the time, by the disk's clock, up to which all changes to them were a session's.
     stored: OnceLock<(i64, Vec<RepoPath>)>,
     unchanged: OnceLock<Vec<RepoPath>>,
-    is_during_command: bool,
+    /// What the call that is just over may have written, with all below it.
+    written: Vec<RepoPath>,
 }
 
 impl PolicyGate {
@@ -30,16 +31,21 @@ impl PolicyGate {
 
     fn scratch(&self) -> &[RepoPath] {
         let (time, paths) = self.stored_scratch();
-        let unchanged = || paths.iter().filter(|path| !self.is_changed_since(path, *time)).cloned().collect();
-        if self.marks.scratch.is_during_command { paths } else { self.marks.scratch.unchanged.get_or_init(unchanged) }
+        let unchanged = || paths.iter().filter(|path| !self.is_changed_since(path, *time)).cloned().collect::<Vec<_>>();
+        self.marks.scratch.unchanged.get_or_init(unchanged)
     }
 
     fn is_changed_since(&self, top: &RepoPath, time: i64) -> bool {
         let (tree, mut todo, mut room) =
             (self.repo().store().work_tree(), VecDeque::from([top.clone()]), ENTRIES_CHECKED);
+        let written = &self.marks.scratch.written;
         while let Some(path) = todo.pop_front() {
+            if written.iter().any(|place| path.below(place).is_some()) {
+                continue;
+            }
             let Ok(Some(found)) = tree.metadata(&path) else { continue };
-            if redraft_store::Stat::of(&found).changed() > time {
+            let holds_written = written.iter().any(|place| place.below(&path).is_some());
+            if redraft_store::Stat::of(&found).changed() > time && !holds_written {
                 return true;
             }
             if found.is_dir() {
@@ -51,9 +57,10 @@ impl PolicyGate {
         false
     }
 
-    /// Takes the latest changes to those paths for a command's.
-    pub fn during_command(mut self) -> Self {
-        self.marks.scratch = Scratch { is_during_command: true, ..Scratch::default() };
+    /// Takes the latest changes at or below `written` for those of a call that has just ended. A call that is still open
+    /// vouches for nothing, since it may have been turned down.
+    pub fn after_call(mut self, written: Vec<RepoPath>) -> Self {
+        self.marks.scratch = Scratch { written, ..Scratch::default() };
         self
     }
 
