@@ -149,3 +149,28 @@ fn a_file_whose_ignore_rule_has_gone_is_seen_in_a_folder_that_has_not_changed() 
     repo.put(".git/info/exclude", "");
     assert!(!is_uncovered());
 }
+
+#[test]
+fn a_folder_that_watchman_is_told_to_ignore_is_scanned() {
+    let repo = settled_repo();
+    repo.put(".watchmanconfig", r#"{"ignore_dirs": ["1/in", "2/"], "ignore_vcs": ["3"]}"#);
+    repo.put_program("../monitor", "#!/bin/sh\nprintf 'token\\000'\n");
+    repo.git(&["config", "core.fsmonitor", "../monitor"]);
+    run(&repo, "true");
+    let found = run(&repo, "for dir in 0 1 2 3; do echo more >> $dir/in/deep/1; done");
+    assert_eq!(Vec::from_iter(found), ["1/in/deep/1", "2/in/deep/1", "3/in/deep/1"]);
+}
+
+#[test]
+fn a_persons_write_that_the_monitor_missed_is_not_the_next_commands() {
+    let repo = settled_repo();
+    repo.put_program("../monitor", "#!/bin/sh\nprintf 'token\\000'\n");
+    repo.git(&["config", "core.fsmonitor", "../monitor"]);
+    run(&repo, "true");
+    fs::write(repo.path("1/in/1"), "a person's\n").unwrap();
+    std::thread::sleep(Duration::from_millis(20));
+    // A new rule has the second scan look everywhere.
+    let found = run(&repo, "echo '*.tmp' >> .git/info/exclude; echo more >> 2/in/1");
+    assert_eq!(Vec::from_iter(found), ["2/in/1"]);
+    assert_eq!((repo.json(&["undo"], "").0, repo.text("1/in/1").as_str()), (0, "a person's\n"));
+}

@@ -12,6 +12,11 @@ impl Stat {
         if cfg!(unix) { self.2 } else { self.1 }
     }
 
+    /// Whether both are known to be of one inode.
+    pub fn is_same_file(self, other: Self) -> bool {
+        cfg!(unix) && self.3 == other.3
+    }
+
     /// Whether the file may have been written or renamed at `time` or later, in seconds since 1970.
     pub fn is_touched_since(self, time: i64) -> bool {
         // A file system's clock is coarser than the system's. Some systems do not say when a file was renamed.

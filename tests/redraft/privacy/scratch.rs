@@ -1,15 +1,18 @@
 //! An ignored file that the session has made is its own work, and one of a person's never passes for that.
 
-use redraft::unstable::observe::{self, Beginning, Ending, Scope};
+use std::time::{Duration, SystemTime};
+
+use redraft::unstable::observe::{self, Beginning, Edit, Ending, Scope};
 
 use super::{copies::with_private_files, sent};
 use crate::{observed::sh, support::Repo};
 
+const PERSONS: &str = "The plum trees go to my sister.\n";
 const MAKE_OWN: &str = "echo own >own.db; mkdir folder.db; echo own >folder.db/own";
 
 /// The disk's clock is coarse.
 fn pause() {
-    std::thread::sleep(std::time::Duration::from_millis(20));
+    std::thread::sleep(Duration::from_millis(20));
 }
 
 #[test]
@@ -58,8 +61,7 @@ fn what_a_person_writes_into_the_sessions_ignored_paths_is_theirs() {
         for way in ["cp", "mv", "tool", "later"] {
             let repo = with_private_files();
             sh(&repo, MAKE_OWN);
-            pause();
-            repo.put(path, "The plum trees go to my sister.\n");
+            repo.put(path, PERSONS);
             match way {
                 "tool" => drop(repo.session().rename(path, "out").unwrap()),
                 "later" => drop([sh(&repo, "echo other >other.db"), sh(&repo, &format!("cp {path} out"))]),
@@ -98,7 +100,7 @@ fn a_call_that_is_open_meanwhile_does_not_take_a_persons_write_for_its_own() {
             let scope = file.map_or(Scope::Tree, |file| Scope::Files(vec![repo.path(file)]));
             observe::begin(&repo.session(), "open", &scope, Beginning::default()).unwrap();
             pause();
-            repo.put(path, "The plum trees go to my sister.\n");
+            repo.put(path, PERSONS);
             if let Some(file) = file.filter(|_| is_closed) {
                 repo.put(file, "edited\n");
                 observe::finish(&repo.session(), "open", &scope, &Ending::default()).unwrap();
@@ -131,14 +133,85 @@ fn an_edit_tool_keeps_the_sessions_ignored_paths_its_own() {
 }
 
 #[test]
-fn an_edit_tool_that_fails_has_not_written_what_its_file_holds() {
+fn an_edit_tool_has_not_written_all_that_its_file_holds() {
+    let replace = || Edit::Replace(vec![("own".into(), "edited".into(), false)]);
+    for (file, edit, has_failed) in [
+        ("own.db", None, true),
+        ("own.db", Some(replace()), false),
+        ("new.db", Some(Edit::Write("edited\n".into())), false),
+    ] {
+        let repo = with_private_files();
+        sh(&repo, MAKE_OWN);
+        let scope = Scope::Files(vec![repo.path(file)]);
+        observe::begin(&repo.session(), "edit", &scope, Beginning::default()).unwrap();
+        repo.put(file, format!("edited\n{PERSONS}"));
+        let edits = Vec::from_iter(edit.map(|edit| (repo.path(file), edit)));
+        observe::finish(&repo.session(), "edit", &scope, &Ending { edits, has_failed, ran_since: None }).unwrap();
+        sh(&repo, &format!("cp {file} out"));
+        assert!(!sent(&repo).contains("plum") && !repo.git_holds("plum"), "{file}, {has_failed}");
+    }
+}
+
+/// Runs `script` as a harness's call. A person saves `path` after its first hook and, if it `waits`, before it runs.
+fn sh_beside_a_save(repo: &Repo, script: &str, path: &str, waits: bool) {
+    let beginning = Beginning { description: script, ..Beginning::default() };
+    observe::begin(&repo.session(), "call", &Scope::Tree, beginning).unwrap();
+    pause();
+    repo.put(path, PERSONS);
+    pause();
+    // Redraft allows a second for the closing hook to start.
+    let ran_since = waits.then(|| SystemTime::now() + Duration::from_secs(1));
+    pause();
+    assert!(repo.command("sh").args(["-ec", script]).status().unwrap().success());
+    observe::finish(&repo.session(), "call", &Scope::Tree, &Ending { ran_since, ..Ending::default() }).unwrap();
+}
+
+#[test]
+fn what_a_person_saves_while_a_command_waits_or_works_elsewhere_is_theirs() {
+    for path in ["own.db", "new.db", "folder.db/own", "folder.db/new", "other.db/new"] {
+        for (script, waits) in
+            [("touch more", false), ("touch more", true), ("cp PATH first", true), ("mv PATH first", true)]
+        {
+            let repo = with_private_files();
+            sh(&repo, MAKE_OWN);
+            sh_beside_a_save(&repo, &script.replace("PATH", path), path, waits);
+            sh(&repo, &format!("echo more >more; [ ! -e {path} ] || cp {path} out"));
+            assert!(!sent(&repo).contains("plum") && !repo.git_holds("plum"), "{path}, {script}, {waits}");
+        }
+    }
+}
+
+#[test]
+fn a_command_that_has_waited_still_moves_the_sessions_own_file() {
     let repo = with_private_files();
     sh(&repo, MAKE_OWN);
-    let scope = Scope::Files(vec![repo.path("own.db")]);
-    observe::begin(&repo.session(), "edit", &scope, Beginning::default()).unwrap();
-    pause();
-    repo.put("own.db", "The plum trees go to my sister.\n");
-    observe::finish(&repo.session(), "edit", &scope, &Ending { has_failed: true, ..Ending::default() }).unwrap();
-    sh(&repo, "cp own.db out");
+    sh_beside_a_save(&repo, "mv own.db out", "a", true);
+    sent(&repo);
+    assert_eq!(repo.git(&["show", "main:out"]), "own\n");
+}
+
+#[test]
+fn the_sessions_own_file_lands_without_a_warning() {
+    let repo = with_private_files();
+    sh(&repo, MAKE_OWN);
+    sh(&repo, "mv own.db out");
+    assert_eq!(repo.session().squash(redraft::Squash::new()).unwrap().warnings, [""; 0]);
+}
+
+#[test]
+fn a_folder_too_large_to_check_does_not_pass_for_the_sessions() {
+    let repo = with_private_files();
+    sh(&repo, "mkdir -p big.db/deep; cd big.db; touch $(seq 300) deep/last");
+    repo.put("big.db/deep/last", PERSONS);
+    sh(&repo, "cp big.db/deep/last out");
     assert!(!sent(&repo).contains("plum") && !repo.git_holds("plum"));
+}
+
+#[test]
+fn a_command_rewrites_its_own_output_without_a_warning() {
+    let repo = with_private_files();
+    repo.put_program("build", "#!/bin/sh\necho \"The output of run $1\" >output.db\n");
+    for run in 0..3 {
+        assert_eq!(sh(&repo, &format!("./build {run}")).outcome.warnings, [""; 0]);
+    }
 }

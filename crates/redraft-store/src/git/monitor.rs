@@ -3,8 +3,9 @@
 use std::{process::Stdio, time::SystemTime};
 
 use bstr::ByteSlice;
+use serde::Deserialize;
 
-use crate::{Git, Version, nanos_since_1970};
+use crate::{Git, RepoPath, Version, nanos_since_1970};
 
 pub(crate) struct Monitor<'a> {
     git: &'a Git,
@@ -30,7 +31,23 @@ impl Git {
     }
 }
 
+/// What `.watchmanconfig` says of the folders in which Watchman sees nothing, or not all.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WatchmanConfig {
+    ignore_dirs: Vec<String>,
+    ignore_vcs: Vec<String>,
+}
+
 impl Monitor<'_> {
+    /// The folders about which its silence means nothing.
+    pub fn unwatched(&self) -> Vec<RepoPath> {
+        let text = std::fs::read(self.git.layout.top.join(".watchmanconfig")).unwrap_or_default();
+        let WatchmanConfig { ignore_dirs, ignore_vcs } = serde_json::from_slice(&text).unwrap_or_default();
+        let names = ignore_dirs.iter().chain(&ignore_vcs).map(String::as_str).chain([".hg", ".svn"]);
+        names.map(|name| RepoPath::new(&self.git.layout.top, &self.git.layout.top.join(name))).collect()
+    }
+
     /// A token for the present, and the paths that have changed since the token `since`. `None` if the hook fails.
     pub fn ask(&self, since: Option<&str>) -> Option<(String, Vec<Vec<u8>>)> {
         // For want of a token Git gives the time.

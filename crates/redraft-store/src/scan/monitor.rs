@@ -11,12 +11,16 @@ pub(super) struct News {
     named: HashSet<RepoPath>,
     /// Those, the ones that the last scan left in doubt, and the directories above them all.
     due: HashSet<RepoPath>,
+    unwatched: Vec<RepoPath>,
 }
 
 impl News {
     /// Whether all in `dir` is as it was. A directory above it may have been replaced, unless `is_same_dir`.
     pub fn spares(&self, dir: &RepoPath, is_same_dir: bool) -> bool {
-        !self.due.contains(dir) && (is_same_dir || !dir.parents().any(|above| self.named.contains(&above)))
+        let is_watched = self.unwatched.iter().all(|it| dir.below(it).or(it.below(dir)).is_none());
+        is_watched
+            && !self.due.contains(dir)
+            && (is_same_dir || !dir.parents().any(|above| self.named.contains(&above)))
     }
 }
 
@@ -64,6 +68,6 @@ impl Reader<'_> {
             // Above a directory that is there already, all are.
             std::iter::once(path.clone()).chain(path.parents()).all(|path| due.insert(path));
         }
-        Ok((Some(token), Some(News { named, due })))
+        Ok((Some(token), Some(News { named, due, unwatched: monitor.unwatched() })))
     }
 }

@@ -78,6 +78,11 @@ impl Entry {
         self.summary.stat.is_some() || self.saved.content().is_none()
     }
 
+    /// Its size and times, unless they could not be relied on.
+    pub fn stat(&self) -> Option<Stat> {
+        self.summary.stat
+    }
+
     /// What was found.
     pub fn state(&self) -> State {
         self.summary.state

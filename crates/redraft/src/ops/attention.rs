@@ -79,8 +79,9 @@ impl<'a> Attention<'a> {
     pub fn overwritten(&self, wanted: &dyn Fn(&Trail<'a>) -> bool) -> Result<Vec<Mention>> {
         let has_found =
             |trail: &Trail<'_>| trail.links.iter().any(|link| !link.step.is_own() || link.before.privacy().is_some());
-        let is_generated =
-            |trail: &Trail<'_>| trail.privacy() == Some(Privacy::Ignored) && self.gate.is_scratch(trail.last().path);
+        let is_generated = |trail: &Trail<'_>| {
+            trail.privacy() == Some(Privacy::Ignored) && self.gate.is_likely_scratch(trail.last().path)
+        };
         let mut found = Vec::new();
         for chain in
             self.survey.some(&self.work.steps, &|trail| has_found(trail) && !is_generated(trail) && wanted(trail))?

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(crate) use gate::PolicyGate;
 pub(crate) use overlay::{Overlay, PlannedChange};
-pub(crate) use privacy::{Cleared, Judged, Mark, PrivacyJudge, inherited, text_of};
+pub(crate) use privacy::{Cleared, Judged, Mark, PrivacyJudge, Writes, inherited, text_of};
 pub(crate) use read::Sighting;
 use redraft_store::{RepoPath, Stat, Step, Version};
 pub(crate) use resolve::Links;

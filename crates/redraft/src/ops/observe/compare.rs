@@ -18,8 +18,8 @@ use crate::{
     base::{Call, Opened, Result, policy},
     commit,
     history::{Loader, checked_out, combine::merge, session_to_write, views},
-    ops::copies::{self, Copies},
-    plan::{ChangeSet, Draft, Links, PlannedChange, PolicyGate, PrivacyJudge},
+    ops::copies::{self, Copies, Words},
+    plan::{ChangeSet, Draft, Links, PlannedChange, PolicyGate, PrivacyJudge, Writes},
 };
 
 struct Comparison<'a> {
@@ -112,13 +112,8 @@ pub(super) fn record_observed(
     pending: OpenObservation,
     end: End<'_>,
 ) -> Result<Observed> {
-    let (git, files) = (opened.git(), pending.files());
-    let written = match (end, &files) {
-        (End::Seen(_), None) => vec![RepoPath::default()],
-        (End::Seen(ending), Some(files)) if !ending.has_failed => files.clone(),
-        _ => Vec::new(),
-    };
-    let (gate, mut stored) = (PolicyGate::lenient(call)?.after_call(written), session_to_write(call, git)?);
+    let (git, gate) = (opened.git(), PolicyGate::lenient(call)?);
+    let (files, mut stored) = (pending.files(), session_to_write(call, git)?);
     let (began, others) =
         (pending.began(opened.store(), name)?, opened.changes_meanwhile(name, pending.meanwhile.clone())?);
     let OpenObservation { tool, actor, turn, description, paths, originals, named, announced, stash, snapshot, .. } =
@@ -143,6 +138,7 @@ pub(super) fn record_observed(
     let has_moved = !moves.is_empty();
     let (mut changes, mut gaps) = Comparison { reader: opened, filters: git.filters()?, moves, meanwhile, file_bytes }
         .changes(&before, &after)?;
+    evidence::drop_overlooked(opened, &before, began, &mut changes);
     let command = description.as_ref().or(paths.as_ref()).map_or("", String::as_str);
     let (stash_now, mut is_unsure) = (git.read_ref(super::STASH)?, overlaps);
     let is_new_entry = |id: &Oid| {
@@ -162,15 +158,28 @@ pub(super) fn record_observed(
         let (files, text) = (other.files().unwrap_or_default(), other.announced.unwrap_or_default());
         changes.retain(|it| !files.contains(&it.path) || !evidence::as_announced(&text, std::slice::from_ref(it)).0);
     }
+    let (mut waiting, mut writes) = (began..began, Writes::default());
     match (end, announced) {
         (End::Seen(ending), _) => {
+            let mut only_its_own = files.clone().map(|files| if ending.has_failed { Vec::new() } else { files });
             for (path, edit) in &ending.edits {
                 let path = Draft::with(call, gate.without_questions()).locate(path, Links::Follow)?.0;
                 for change in changes.iter_mut().filter(|it| it.path == path && matches!(it.after, Node::File(..))) {
-                    change.after = evidence::explained(edit, change, ending.has_failed);
+                    let explained = evidence::explained(edit, change, ending.has_failed);
+                    if explained != change.after {
+                        only_its_own.iter_mut().for_each(|files| files.retain(|file| *file != path));
+                    }
+                    change.after = explained;
                 }
             }
             changes.retain(|change| change.before != change.after);
+            waiting = ending.waiting(began);
+            writes = Writes {
+                named: only_its_own.unwrap_or_else(|| scratch::named(&gate, &Words::of(command), &after)),
+                is_command: !named,
+                since: waiting.end,
+                has_moved_others: changes.iter().any(|it| evidence::is_moved_after(opened, &waiting, &it.path)),
+            };
         }
         (End::Missed, Some(text)) => match evidence::as_announced(&text, &changes) {
             (true, is_all) => is_unsure = !is_all,
@@ -178,6 +187,7 @@ pub(super) fn record_observed(
         },
         (End::Missed, None) => is_unsure = true,
     }
+    let gate = gate.after_call(writes);
     // The step cannot hold these, so what they had is kept as found.
     let outgrown = gaps.outgrown.iter().map(|(path, saved)| {
         let old = checked_out(opened, &mut git.filters()?, path, saved)?;
@@ -199,7 +209,7 @@ pub(super) fn record_observed(
     let mut copies = Copies::new(opened, &gate, &stored, command);
     copies.originals =
         originals.into_iter().map(|(path, saved)| Ok((path, opened.load(&saved)?))).collect::<Result<_>>()?;
-    let private = copies.keep_private(&after, Some(&before), began, &mut changes)?;
+    let private = copies.keep_private(&after, Some(&before), waiting.end, &mut changes)?;
     private.named.iter().for_each(|path| views::note_private_read(call, path));
     match &files {
         _ if matches!(end, End::Missed) || call.dry_run => {}
@@ -221,8 +231,8 @@ pub(super) fn record_observed(
     changes.extend(ignored::changes(opened, &gate, &ignored, is_taken)?);
     changes.sort_by(|a, b| a.path.cmp(&b.path));
     gaps.gone.retain(|gone| ignored.iter().all(|(path, _)| path.below(gone).is_none()));
-    if let (End::Seen(ending), false) = (end, named) {
-        evidence::drop_earlier(opened, began, ending, &mut changes);
+    if !named {
+        evidence::drop_earlier(opened, &waiting, &mut changes);
     }
 
     let (mut flags, mut warnings) = flags::judge(&gate, &changes)?;

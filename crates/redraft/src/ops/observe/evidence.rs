@@ -1,9 +1,9 @@
 //! Tells a call's own changes from the others that happened during it, by what is known of the call.
 
-use std::{path::PathBuf, time::Duration};
+use std::{ops::Range, path::PathBuf, time::Duration};
 
 use bstr::ByteSlice;
-use redraft_store::{Node, Oid, Reader, RepoPath, Staged, Stat, Step, nanos_since_1970};
+use redraft_store::{Node, Oid, Reader, RepoPath, Staged, Stat, Step, View, nanos_since_1970};
 use redraft_text::{Document, diff, patch::v4a};
 
 use crate::{
@@ -35,6 +35,14 @@ pub struct Ending {
     pub has_failed: bool,
     /// When it began to run, which may be long after its first hook.
     pub ran_since: Option<std::time::SystemTime>,
+}
+
+impl Ending {
+    /// The time from when the observation `began` until the call did, as far as that is known.
+    pub(super) fn waiting(&self, began: i64) -> Range<i64> {
+        let start = self.ran_since.and_then(|time| time.checked_sub(HOOK_DELAY));
+        began..start.map_or(began, nanos_since_1970).max(began)
+    }
 }
 
 impl Edit {
@@ -116,18 +124,40 @@ pub(super) fn as_announced(announced: &str, changes: &[PlannedChange]) -> (bool,
     (is_written, texts.iter().all(has_no_other))
 }
 
-/// Takes out what was saved after the observation `began` and before its command did.
-pub(super) fn drop_earlier(reader: &Reader<'_>, began: i64, ending: &Ending, changes: &mut Vec<PlannedChange>) {
-    let Some(start) = ending.ran_since.and_then(|time| time.checked_sub(HOOK_DELAY)).map(nanos_since_1970) else {
+/// Takes out what was saved while the call was `waiting` to run.
+pub(super) fn drop_earlier(reader: &Reader<'_>, waiting: &Range<i64>, changes: &mut Vec<PlannedChange>) {
+    if waiting.is_empty() {
         return;
-    };
+    }
     let tree = reader.store().work_tree();
     // A file that has gone is dated by its folder. One that is older than the observation came with its folder.
     let changed = |path: &RepoPath| {
         let mut places = std::iter::once(path.clone()).chain(path.parents()).chain([RepoPath::default()]);
         places.find_map(|path| tree.metadata(&path).ok().flatten()).map(|found| Stat::of(&found).changed())
     };
-    changes.retain(|change| !changed(&change.path).is_some_and(|time| (began..start).contains(&time)));
+    changes.retain(|change| !changed(&change.path).is_some_and(|time| waiting.contains(&time)));
+    if changes.iter().all(|change| !change.after.is_absent()) {
+        changes.retain(|change| !(change.before.is_absent() && is_moved_after(reader, waiting, &change.path)));
+    }
+}
+
+/// Whether a file was written while the call was `waiting` to run, and has been moved since.
+pub(super) fn is_moved_after(reader: &Reader<'_>, waiting: &Range<i64>, path: &RepoPath) -> bool {
+    let look = || reader.store().work_tree().metadata(path).ok().flatten().filter(|found| found.is_file());
+    !waiting.is_empty()
+        && look().is_some_and(|found| {
+            found.modified().is_ok_and(|time| waiting.contains(&nanos_since_1970(time)))
+                && Stat::of(&found).changed() >= waiting.end
+        })
+}
+
+/// Takes out what was written before the observation `began`, and hidden from its first scan by a file system monitor.
+pub(super) fn drop_overlooked(reader: &Reader<'_>, before: &View, began: i64, changes: &mut Vec<PlannedChange>) {
+    let is_older = |path: &RepoPath| {
+        let (old, now) = (before.get(path).ok()??.stat()?, Stat::of(&reader.store().work_tree().metadata(path).ok()??));
+        Some(now.is_same_file(old) && now != old && now.changed() < began)
+    };
+    changes.retain(|change| change.after.content().is_none() || is_older(&change.path) != Some(true));
 }
 
 /// Takes out what a merge, a pick or a rebase has written where it stopped, or where it was given up.

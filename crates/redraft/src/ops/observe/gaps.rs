@@ -30,7 +30,7 @@ impl Gaps {
             warnings.push(warning);
         } else if !self.moved_in.is_empty() {
             warnings.push(format!(
-                "undo leaves alone {}, which may have come from an ignored folder",
+                "undo leaves alone {}, which may have come from an ignored file or folder",
                 list(&self.moved_in)
             ));
         }

@@ -217,7 +217,7 @@ fn begin(
         let ignored = ignored::save(opened, &gate, &view, &words, doomed, &mut update)?;
         (pending.ignored, pending.lingers, unsaved) = (ignored.saved, lingers, ignored.unsaved);
         pending.expected = scratch::expected(opened, &gate, &view, &words);
-        unsaved.retain(|(path, _)| !gate.is_scratch(path));
+        unsaved.retain(|(path, _)| !gate.is_likely_scratch(path));
         for (name, mut other) in
             pending::of_others(call, &stored.name)?.into_iter().filter(|it| !it.1.named && !lingers)
         {

@@ -25,6 +25,14 @@ pub(super) fn expected(reader: &Reader<'_>, gate: &PolicyGate, view: &View, word
     words.new_paths(gate).filter(|path| path.parents().any(is_ignored) && is_absent(path)).collect()
 }
 
+/// The ignored paths that a command line names.
+pub(super) fn named(gate: &PolicyGate, words: &Words<'_>, view: &View) -> Vec<RepoPath> {
+    let ignored = view.paths(|state, _| state == State::Skipped(Skip::Ignored)).unwrap_or_default();
+    let by_name = ignored.iter().chain(gate.once_scratch()).filter(|path| words.name(path)).cloned();
+    let is_ignored = |path: &RepoPath| path.parents().any(|dir| ignored.contains(&dir));
+    by_name.chain(words.paths(gate).filter(is_ignored)).collect()
+}
+
 /// What is known of a command that has run to its end.
 pub(super) struct Ended<'a> {
     pub views: [&'a View; 2],

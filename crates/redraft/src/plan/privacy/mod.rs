@@ -13,6 +13,7 @@ pub(crate) use judged::{Cleared, Judged};
 pub(crate) use marks::Mark;
 pub(super) use marks::Marks;
 use redraft_store::{Blob, Filters, Git, Index, Node, Oid, Privacy, RepoPath};
+pub(crate) use scratch::Writes;
 
 use crate::{
     base::Result,
