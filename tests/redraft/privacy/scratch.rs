@@ -169,13 +169,23 @@ fn sh_beside_a_save(repo: &Repo, script: &str, path: &str, waits: bool) {
 #[test]
 fn what_a_person_saves_while_a_command_waits_or_works_elsewhere_is_theirs() {
     for path in ["own.db", "new.db", "folder.db/own", "folder.db/new", "other.db/new"] {
-        for (script, waits) in
-            [("touch more", false), ("touch more", true), ("cp PATH first", true), ("mv PATH first", true)]
-        {
+        for (script, waits) in [
+            ("touch more", false),
+            ("touch more", true),
+            ("cp PATH first", true),
+            ("mv PATH first", true),
+            ("mv TOP first", true),
+        ] {
             let repo = with_private_files();
             sh(&repo, MAKE_OWN);
-            sh_beside_a_save(&repo, &script.replace("PATH", path), path, waits);
+            sh_beside_a_save(
+                &repo,
+                &script.replace("PATH", path).replace("TOP", path.split('/').next().unwrap()),
+                path,
+                waits,
+            );
             sh(&repo, &format!("echo more >more; [ ! -e {path} ] || cp {path} out"));
+            sh(&repo, "for file in first first/*; do [ ! -f $file ] || echo more >>$file; done");
             assert!(!sent(&repo).contains("plum") && !repo.git_holds("plum"), "{path}, {script}, {waits}");
         }
     }
@@ -191,11 +201,32 @@ fn a_command_that_has_waited_still_moves_the_sessions_own_file() {
 }
 
 #[test]
-fn the_sessions_own_file_lands_without_a_warning() {
+fn the_sessions_own_files_land_without_a_warning() {
+    for (scripts, landed) in [
+        (&["mv own.db out"][..], "out"),
+        (&["cp own.db out", "rm own.db"], "out"),
+        (&["sed s/1/x/ a >a.db", "mv a.db a"], "a"),
+        (&["echo second >folder.db/two", "mv folder.db out"], "out/own\nout/two"),
+        (&[r"seq -f 'a generated line %g' 9 >my\ own.db", r"cp my\ own.db out"], "out"),
+    ] {
+        let repo = with_private_files();
+        sh(&repo, MAKE_OWN);
+        let mut warnings: Vec<_> = scripts.iter().flat_map(|script| sh(&repo, script).outcome.warnings).collect();
+        warnings.extend(repo.session().squash(redraft::Squash::new()).unwrap().warnings);
+        assert_eq!(warnings, [""; 0], "{scripts:?}");
+        assert_eq!(repo.git(&["diff", "--name-only", "main~", "main"]).trim(), landed);
+    }
+}
+
+#[test]
+fn a_path_that_the_session_has_removed_is_the_next_makers() {
     let repo = with_private_files();
-    sh(&repo, MAKE_OWN);
-    sh(&repo, "mv own.db out");
-    assert_eq!(repo.session().squash(redraft::Squash::new()).unwrap().warnings, [""; 0]);
+    for script in [MAKE_OWN, "rm own.db"] {
+        sh(&repo, script);
+    }
+    repo.put("own.db", PERSONS);
+    assert!(sh(&repo, "rm own.db").outcome.warnings.concat().contains("removed someone's"));
+    assert!(!repo.git_holds("plum"));
 }
 
 #[test]

@@ -13,6 +13,7 @@ use crate::{
 };
 
 pub(super) struct Saver<'a> {
+    gate: &'a PolicyGate,
     git: &'a Git,
     judge: PrivacyJudge<'a>,
     changes: &'a [PlannedChange],
@@ -27,7 +28,7 @@ impl<'a> Saver<'a> {
     ) -> Result<Self> {
         let mut judge = PrivacyJudge::new(gate, git, stored)?;
         changes.iter().try_for_each(|change| judge.expect(&change.path, &change.after))?;
-        Ok(Self { git, judge, changes })
+        Ok(Self { gate, git, judge, changes })
     }
 
     /// Fills in the own step. Gives the outside step that must come before it, which may be empty, and the verdicts.
@@ -42,6 +43,7 @@ impl<'a> Saver<'a> {
         for change in &removed {
             if let Some(bytes) = change.before.content()
                 && !self.judge.is_tracked(&change.path)?
+                && !self.gate.is_scratch(&change.path)
             {
                 unedited.insert((change.path.file_name(), bytes.version()));
             }

@@ -25,6 +25,13 @@ impl<'a> Link<'a> {
         self.from != self.path && self.from.file_name() == self.path.file_name() && removed.nth(1).is_some()
     }
 
+    /// Whether the session moved it from an ignored path of its own making: only then does such a file enter Git.
+    /// Format 1 did not ask.
+    fn is_from_scratch(&self) -> bool {
+        let is_judged = self.step.sequence > 0 && self.step.kind == StepKind::Edit;
+        is_judged && self.before.privacy() == Some(Privacy::Ignored) && self.after.privacy().is_none()
+    }
+
     /// Each version with its name.
     pub fn sides(&self) -> [(&'a RepoPath, &'a Saved); 2] {
         [(self.from, self.before), (self.path, self.after)]
@@ -54,6 +61,7 @@ pub(crate) fn trails<'a>(steps: &'a [Step], is_followed: impl Fn(&Link<'a>) -> b
             let source =
                 moves.source_of(step, change).filter(|_| change.after.content().and_then(|it| it.version()) != nothing);
             let moved = source.map(|source| Link { from: &source.path, before: &source.before, ..link });
+            let moved = moved.filter(|moved| !moved.is_from_scratch());
             links.push(moved.filter(|moved| is_followed(moved) && left.insert(moved.from)).unwrap_or(link));
         }
         for link in links.into_iter().filter(|link| !left.contains(link.path)) {

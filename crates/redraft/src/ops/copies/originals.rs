@@ -48,7 +48,8 @@ impl<'a> Words<'a> {
             let mut pairs = parts.zip(path.bytes().rsplit_str("/")).peekable();
             pairs.peek().is_some() && pairs.all(|(word, part)| word.as_bytes() == part)
         };
-        self.words.iter().any(is_it) || name.contains(&b' ') && self.text.as_bytes().contains_str(name)
+        self.words.iter().any(is_it)
+            || name.contains(&b' ') && self.text.replace("\\ ", " ").as_bytes().contains_str(name)
     }
 
     /// Whether it may have copied the file at `path`: by name, by a pattern, or with its folder into one of `changes`.

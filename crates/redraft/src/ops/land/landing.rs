@@ -336,10 +336,7 @@ impl<'a> Landing<'a> {
 }
 
 fn whole(gate: &PolicyGate, file: &File<'_>) -> Option<String> {
-    // A file that was moved from an ignored name lands only if the session made it.
-    let first = file.chain.trail.own().next();
-    let is_own = first.is_some_and(|it| it.from != it.path && it.before.privacy() == Some(Privacy::Ignored));
-    let is_whole = file.before.is_absent() && !file.after.is_absent() && file.chain.is_untracked() && !is_own;
+    let is_whole = file.before.is_absent() && !file.after.is_absent() && file.chain.is_untracked();
     is_whole.then(|| {
         format!("{} was untracked, so it lands whole, with the lines that it had", gate.repo().show(&file.path))
     })

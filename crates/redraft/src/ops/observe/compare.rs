@@ -178,7 +178,7 @@ pub(super) fn record_observed(
                 named: only_its_own.unwrap_or_else(|| scratch::named(&gate, &Words::of(command), &after)),
                 is_command: !named,
                 since: waiting.end,
-                has_moved_others: changes.iter().any(|it| evidence::is_moved_after(opened, &waiting, &it.path)),
+                ..writes
             };
         }
         (End::Missed, Some(text)) => match evidence::as_announced(&text, &changes) {
@@ -187,7 +187,8 @@ pub(super) fn record_observed(
         },
         (End::Missed, None) => is_unsure = true,
     }
-    let gate = gate.after_call(writes);
+    let moved = if named { Vec::new() } else { origins::moved_after(opened, &before, &waiting, &changes) };
+    let gate = gate.after_call(Writes { has_moved_others: !moved.is_empty(), ..writes });
     // The step cannot hold these, so what they had is kept as found.
     let outgrown = gaps.outgrown.iter().map(|(path, saved)| {
         let old = checked_out(opened, &mut git.filters()?, path, saved)?;
@@ -204,6 +205,7 @@ pub(super) fn record_observed(
     gaps.moved_in =
         origins::leave_out_unsaved(opened, (&gate, &mut judge), began, [&gaps.gone, &stirred], &ignored, &mut changes)?;
     drop(judge);
+    gaps.moved_in.extend(origins::leave_out_unseen(opened, &gate, &moved, &mut changes)?);
     origins::follow_ignored(opened, after.snapshot.head, &mut changes)?;
 
     let mut copies = Copies::new(opened, &gate, &stored, command);

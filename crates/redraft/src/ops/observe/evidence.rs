@@ -136,19 +136,6 @@ pub(super) fn drop_earlier(reader: &Reader<'_>, waiting: &Range<i64>, changes: &
         places.find_map(|path| tree.metadata(&path).ok().flatten()).map(|found| Stat::of(&found).changed())
     };
     changes.retain(|change| !changed(&change.path).is_some_and(|time| waiting.contains(&time)));
-    if changes.iter().all(|change| !change.after.is_absent()) {
-        changes.retain(|change| !(change.before.is_absent() && is_moved_after(reader, waiting, &change.path)));
-    }
-}
-
-/// Whether a file was written while the call was `waiting` to run, and has been moved since.
-pub(super) fn is_moved_after(reader: &Reader<'_>, waiting: &Range<i64>, path: &RepoPath) -> bool {
-    let look = || reader.store().work_tree().metadata(path).ok().flatten().filter(|found| found.is_file());
-    !waiting.is_empty()
-        && look().is_some_and(|found| {
-            found.modified().is_ok_and(|time| waiting.contains(&nanos_since_1970(time)))
-                && Stat::of(&found).changed() >= waiting.end
-        })
 }
 
 /// Takes out what was written before the observation `began`, and hidden from its first scan by a file system monitor.

@@ -1,9 +1,11 @@
 //! Guesses where a command's new files came from, where that decides whether they may be deleted or enter Git.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::Range};
 
 use bstr::ByteSlice;
-use redraft_store::{Oid, Privacy, Reader, RepoPath, Saved, Skip, State, Update, Version, View, nanos_since_1970};
+use redraft_store::{
+    Oid, Privacy, Reader, RepoPath, Saved, Skip, Stat, State, Update, Version, View, nanos_since_1970,
+};
 
 use crate::{
     base::{Opened, Result},
@@ -74,6 +76,47 @@ pub(super) fn leave_out_unsaved(
         .for_each(|it| it.privacy = Privacy::strongest([it.privacy, why]));
     mark(opened, gate, moved.iter().filter(|path| !is_born(path)).filter_map(|path| Some((path, why?))))?;
     Ok(moved)
+}
+
+/// The files among `changes` that were written while the call was `waiting` to run, and that it has then moved, alone or
+/// with their folder.
+pub(super) fn moved_after(
+    reader: &Reader<'_>,
+    before: &View,
+    waiting: &Range<i64>,
+    changes: &[PlannedChange],
+) -> Vec<RepoPath> {
+    let look = |path: &RepoPath| reader.store().work_tree().metadata(path).ok().flatten();
+    let is_moved = |path: &RepoPath| look(path).is_some_and(|found| Stat::of(&found).changed() >= waiting.end);
+    let is_new = |dir: &RepoPath| before.get(dir).is_ok_and(|entry| entry.is_none());
+    let is_from_then = |path: &RepoPath| {
+        let written = look(path).filter(|found| found.is_file()).and_then(|found| found.modified().ok());
+        written.is_some_and(|time| waiting.contains(&nanos_since_1970(time)))
+            && (is_moved(path) || path.parents().any(|dir| is_new(&dir) && is_moved(&dir)))
+    };
+    changes
+        .iter()
+        .map(|change| &change.path)
+        .filter(|path| !waiting.is_empty() && is_from_then(path))
+        .cloned()
+        .collect()
+}
+
+/// Takes the new ones of those out of `changes`, unless a saved file has gone that they may be. Nothing shows where they
+/// were, so they may have been ignored. Gives their paths.
+pub(super) fn leave_out_unseen(
+    opened: &Opened<'_>,
+    gate: &PolicyGate,
+    moved: &[RepoPath],
+    changes: &mut Vec<PlannedChange>,
+) -> Result<Vec<RepoPath>> {
+    if changes.iter().any(|change| change.before.content().is_some() && change.after.is_absent()) {
+        return Ok(Vec::new());
+    }
+    let unseen = changes.extract_if(.., |change| change.before.is_absent() && moved.contains(&change.path));
+    let unseen: Vec<_> = unseen.map(|change| change.path).collect();
+    mark(opened, gate, unseen.iter().map(|path| (path, Privacy::Copied)))?;
+    Ok(unseen)
 }
 
 /// The ignored directories in `view` that have gained or lost an entry since `began`, or that the command names.

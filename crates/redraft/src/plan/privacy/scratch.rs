@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::plan::PolicyGate;
 
 const MOST_PATHS: usize = 1000;
+/// So many are remembered after they have gone, so that their removal is not taken for the loss of someone's work.
+const MOST_GONE: usize = 100;
 /// So many entries of a folder, from the top down, are looked at for someone else's changes.
 const ENTRIES_CHECKED: usize = 200;
 /// How many milliseconds it waits for the disk's clock to move on.
@@ -134,13 +136,20 @@ impl PolicyGate {
         self.claims();
     }
 
-    /// Adds to those paths, and forgets the ones in doubt. So it does one that is gone, since a person may make it next.
+    /// Adds to those paths, and forgets the ones in doubt. One that is gone is only likely, since a person may make it next.
     pub fn note_scratch(&self, made: Vec<RepoPath>, is_in_doubt: impl Fn(&RepoPath) -> bool) {
-        let (store, mut claims) = (self.repo().store(), self.claims().clone());
-        claims.retain(|path, _| store.work_tree().path(path).exists() && !is_in_doubt(path));
+        let (store, mut claims, mut gone) = (self.repo().store(), self.claims().clone(), 0);
+        claims.retain(|path, claim| {
+            if store.work_tree().path(path).exists() {
+                return !is_in_doubt(path);
+            }
+            (*claim, gone) = (Claim::Likely, gone + 1);
+            gone <= MOST_GONE
+        });
         for path in made.into_iter().take(MOST_PATHS) {
             let is_observed = self.marks.scratch.writes.is_some();
             let claim = if is_observed { self.claim_since(&path, i64::MIN) } else { Some(Claim::Sure) };
+            claims.remove(&path);
             claims.extend(claim.map(|claim| (path, claim)));
         }
         if claims.is_empty() && self.stored_claims().1.is_empty() {
