@@ -65,23 +65,35 @@ pub fn a_retry_is_durable(world: &World, machine: &Machine, side: Side, context:
 }
 
 fn a_failing_recovery_can_be_run_again(world: &World) {
-    fail_recoveries(world, [2, 9]);
+    for (point, machine) in sample(world.interrupted().into_iter().enumerate().collect(), 2) {
+        fail_recoveries(world, &machine, point, 9);
+    }
 }
 
 #[test]
 fn a_failing_recovery_never_takes_back_records_that_are_half_written() {
-    fail_recoveries(&World::new(super::scenarios::turn()), [usize::MAX; 2]);
+    let world = World::new(super::scenarios::turn());
+    for (point, machine) in world.interrupted().iter().enumerate() {
+        fail_recoveries(&world, machine, point, usize::MAX);
+    }
 }
 
-/// Outside a long run, it tries this many kills, and this many outages after each.
-fn fail_recoveries(world: &World, [kills, failures]: [usize; 2]) {
-    for (point, machine) in sample(world.interrupted().into_iter().enumerate().collect(), kills) {
-        let image = machine.image();
+#[test]
+fn a_lock_on_the_index_that_a_failing_recovery_has_torn_does_not_stop_the_next() {
+    let world = World::new(super::scenarios::squash_without_hard_links());
+    // The squash has let go of the index, so recovery must lock it again.
+    let (point, machine) = world.interrupted().into_iter().enumerate().next_back().unwrap();
+    assert!(!machine.image().contains_key("project/.git/index.lock"));
+    fail_recoveries(&world, &machine, point, usize::MAX);
+}
+
+/// Recovers from the kill at `point`. Outside a long run, it tries `count` outages.
+fn fail_recoveries(world: &World, machine: &Machine, point: usize, count: usize) {
+    let image = machine.image();
+    world.load(&image);
+    for outage in sample(outages(world.recover(WORKING).calls), count) {
         world.load(&image);
-        for outage in sample(outages(world.recover(WORKING).calls), failures) {
-            world.load(&image);
-            world.recover(outage.clone());
-            world.judge().unwrap_or_else(|fault| panic!("killed at {point}, then calls {outage:?} failed: {fault}"));
-        }
+        world.recover(outage.clone());
+        world.judge().unwrap_or_else(|fault| panic!("killed at {point}, then calls {outage:?} failed: {fault}"));
     }
 }

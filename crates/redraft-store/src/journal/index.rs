@@ -11,6 +11,8 @@ impl Run<'_> {
         };
         let path = self.git.index_path();
         if self.store().read_file(&lock_of(&path))?.is_none_or(|found| found != self.marker().as_bytes()) {
+            // An earlier attempt may have left it torn.
+            self.release_lock(&path, &self.marker())?;
             self.take_lock(&marker, &path)?;
         }
         self.touch(&path);
