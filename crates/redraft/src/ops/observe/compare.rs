@@ -1,6 +1,6 @@
 //! Works out what a command did from the states before and after it, less what others did meanwhile.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use redraft_policy::is_policy_file;
 use redraft_store::{Change, Filters, Node, Oid, Reader, RepoPath, State, Step, StepKind, Update, View};
@@ -187,7 +187,7 @@ pub(super) fn record_observed(
         },
         (End::Missed, None) => is_unsure = true,
     }
-    let moved = if named { Vec::new() } else { origins::moved_after(opened, &before, &waiting, &changes) };
+    let moved = if named { HashSet::new() } else { origins::moved_after(opened, &before, &waiting, &changes) };
     let gate = gate.after_call(Writes { has_moved_others: !moved.is_empty(), ..writes });
     // The step cannot hold these, so what they had is kept as found.
     let outgrown = gaps.outgrown.iter().map(|(path, saved)| {

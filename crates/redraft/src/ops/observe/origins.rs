@@ -85,7 +85,10 @@ pub(super) fn moved_after(
     before: &View,
     waiting: &Range<i64>,
     changes: &[PlannedChange],
-) -> Vec<RepoPath> {
+) -> HashSet<RepoPath> {
+    if waiting.is_empty() {
+        return HashSet::new();
+    }
     let look = |path: &RepoPath| reader.store().work_tree().metadata(path).ok().flatten();
     let is_moved = |path: &RepoPath| look(path).is_some_and(|found| Stat::of(&found).changed() >= waiting.end);
     let is_new = |dir: &RepoPath| before.get(dir).is_ok_and(|entry| entry.is_none());
@@ -94,12 +97,7 @@ pub(super) fn moved_after(
         written.is_some_and(|time| waiting.contains(&nanos_since_1970(time)))
             && (is_moved(path) || path.parents().any(|dir| is_new(&dir) && is_moved(&dir)))
     };
-    changes
-        .iter()
-        .map(|change| &change.path)
-        .filter(|path| !waiting.is_empty() && is_from_then(path))
-        .cloned()
-        .collect()
+    changes.iter().map(|change| &change.path).filter(|path| is_from_then(path)).cloned().collect()
 }
 
 /// Takes the new ones of those out of `changes`, unless a saved file has gone that they may be. Nothing shows where they
@@ -107,7 +105,7 @@ pub(super) fn moved_after(
 pub(super) fn leave_out_unseen(
     opened: &Opened<'_>,
     gate: &PolicyGate,
-    moved: &[RepoPath],
+    moved: &HashSet<RepoPath>,
     changes: &mut Vec<PlannedChange>,
 ) -> Result<Vec<RepoPath>> {
     if changes.iter().any(|change| change.before.content().is_some() && change.after.is_absent()) {
