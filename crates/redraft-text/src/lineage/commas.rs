@@ -11,7 +11,7 @@ pub(super) struct Commas([[bool; 2]; 2]);
 
 impl Commas {
     pub fn note(&mut self, text: &Text, next: &Text) {
-        self.0[usize::from(next.kind == Kind::Closer)][usize::from(text.ends_with(","))] = true;
+        self.0[usize::from(next.kind == Kind::Closer)][usize::from(text.ends_in_comma)] = true;
     }
 
     /// Whether it has had a comma before another item, and none at the end.
@@ -35,12 +35,11 @@ impl View<'_> {
         let shown: Vec<_> = shown.collect();
         for (at, pair) in shown.windows(2).enumerate() {
             let ((id, item), next) = (&pair[0], &pair[1].1);
-            let (Commas(seen), is_last, has_comma) =
-                (lines[*id].commas, next.kind == Kind::Closer, item.ends_with(","));
+            let (Commas(seen), is_last, has_comma) = (lines[*id].commas, next.kind == Kind::Closer, item.ends_in_comma);
             let is_in_list = || {
                 let earlier = shown[..at].iter().rev().map(|line| &line.1).take_while(|text| text.width >= item.width);
                 let has_commas =
-                    has_comma || earlier.filter(|text| text.width == item.width).any(|it| it.ends_with(","));
+                    has_comma || earlier.filter(|text| text.width == item.width).any(|it| it.ends_in_comma);
                 has_commas && lists.contains(&item.width) && (is_last || next.width == item.width) && !item.opens
             };
             let here = seen[usize::from(is_last)];

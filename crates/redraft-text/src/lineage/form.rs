@@ -23,7 +23,8 @@ impl Form {
         let (mark, body) = Document::decode(bytes).ok()?.into_parts();
         let bare_returns = body.find_byteset("\r\n").map(|_| endings::are_bare_returns(&body));
         let body = if bare_returns == Some(true) { body.replace("\r", "\n").into() } else { body };
-        body.find_iter("\n").nth(MAX_LINES).is_none().then_some((Self { mark, bare_returns }, body))
+        let fits = body.len() <= MAX_LINES || body.find_iter("\n").nth(MAX_LINES).is_none();
+        fits.then_some((Self { mark, bare_returns }, body))
     }
 
     /// The same, with the endings of `other` if it has none.

@@ -119,8 +119,6 @@ pub struct Lineage {
     /// The same with uncertain hunks at their other extreme, once there has been one.
     early: Option<Weave>,
     forms: Vec<Form>,
-    /// The last version's text.
-    body: Vec<u8>,
 }
 
 fn digest(body: &[u8]) -> u64 {
@@ -142,7 +140,7 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
 impl Lineage {
     /// Starts with a version that is nobody's work.
     pub fn new(first: &[u8]) -> Option<Self> {
-        let mut lineage = Self { weave: Weave::default(), early: None, forms: Vec::new(), body: Vec::new() };
+        let mut lineage = Self { weave: Weave::default(), early: None, forms: Vec::new() };
         lineage.push(first, Author::Other).map(|()| lineage)
     }
 
@@ -162,9 +160,8 @@ impl Lineage {
         let digest = digest(&body);
         let stretch = match self.weave.twin(digest, author) {
             Some(_) => self.weave.stretch_between(0, 0, &body),
-            None => self.weave.stretch(&self.body, &body),
+            None => self.weave.stretch(&body),
         };
-        (*body).clone_into(&mut self.body);
         let next = self.weave.prepare(&stretch, digest, author, Slide::Late);
         if next.alignment.is_uncertain && self.early.is_none() {
             self.early = Some(self.weave.clone());

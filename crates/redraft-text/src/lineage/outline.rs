@@ -65,8 +65,10 @@ pub(crate) fn parents_of(lines: impl Iterator<Item = String>) -> Vec<Option<usiz
 /// A file's blocks, as a tree.
 pub(super) struct Outline {
     pub parents: Vec<Option<usize>>,
-    /// By line, and then those of the top level.
-    children: Vec<Vec<usize>>,
+    /// Each line's, and then those of the top level.
+    children: Vec<usize>,
+    /// Where each of those lists starts, and where the last one ends.
+    starts: Vec<usize>,
     /// A hash of each line's key and of all that belongs to it.
     pub digests: Vec<u64>,
 }
@@ -74,18 +76,26 @@ pub(super) struct Outline {
 impl Outline {
     pub fn new(texts: &[Text]) -> Self {
         let (parents, top) = (parents(texts), texts.len());
-        let mut children = vec![Vec::new(); top + 1];
-        (0..top).filter(|at| !texts[*at].is_blank()).for_each(|at| children[parents[at].unwrap_or(top)].push(at));
+        let lines = || (0..top).filter(|at| !texts[*at].is_blank()).map(|at| (at, parents[at].unwrap_or(top)));
+        let mut starts = vec![0; top + 2];
+        lines().for_each(|(_, parent)| starts[parent] += 1);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let mut children = vec![0; starts[top]];
+        for (at, parent) in lines().rev() {
+            starts[parent] -= 1;
+            children[starts[parent]] = at;
+        }
         let mut digests: Vec<_> = texts.iter().map(|text| text.key).collect();
         for at in (0..top).rev() {
             let mix =
                 |digest: u64, child: &usize| (digest.rotate_left(7) ^ digests[*child]).wrapping_mul(0x100_0000_01b3);
-            digests[at] = children[at].iter().fold(digests[at], mix);
+            digests[at] = children[starts[at]..starts[at + 1]].iter().fold(digests[at], mix);
         }
-        Self { parents, children, digests }
+        Self { parents, children, starts, digests }
     }
 
     pub fn children(&self, parent: Option<usize>) -> &[usize] {
-        &self.children[parent.unwrap_or(self.parents.len())]
+        let at = parent.unwrap_or(self.parents.len());
+        &self.children[self.starts[at]..self.starts[at + 1]]
     }
 }

@@ -73,6 +73,7 @@ pub(super) struct Shape {
     pub balance: Balance,
     /// Whether it leaves a bracket of its own open.
     pub opens: bool,
+    pub ends_in_comma: bool,
 }
 
 impl Deref for Text {
@@ -99,14 +100,14 @@ impl Text {
             lowest = lowest.min(balance);
         }
         let mut key = DefaultHasher::new();
-        let mut words = tokens.clone();
+        let mut words = Cow::Borrowed(&tokens[..]);
         // Formatters sort what a line imports.
         if let [b"use" | b"import" | b"from", ..] | [b"pub", b"use", ..] = words[..]
             && let Some(list) = words.iter().rposition(|token| matches!(*token, b"{" | b"import"))
         {
-            words[list..].sort_unstable();
+            words.to_mut()[list..].sort_unstable();
         }
-        words.into_iter().for_each(|word| spelling(word).hash(&mut key));
+        words.iter().for_each(|word| spelling(word).hash(&mut key));
         Self(Rc::new(Shape {
             bytes: bytes.into(),
             key: key.finish(),
@@ -115,6 +116,7 @@ impl Text {
             words: tokens.iter().filter(|token| is_word(token[0])).count() + usize::from(tokens.contains(&&b"\""[..])),
             balance: tokens.iter().filter(|token| bracket(token) != 0).map(|token| Balance::of(token)).sum(),
             opens: balance > lowest,
+            ends_in_comma: bytes.trim_end().ends_with(b","),
         }))
     }
 

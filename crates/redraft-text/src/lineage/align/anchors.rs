@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use foldhash::{HashMap, HashSet};
 
 use super::{Aligner, Side};
-use crate::lineage::text::{Kind, TELLING_WORDS};
+use crate::lineage::text::{Kind, TELLING_WORDS, Text};
 
 /// How many blocks may have been put around a line, or taken from around it.
 const WRAPPERS: usize = 3;
@@ -37,9 +37,10 @@ impl Side<'_> {
 impl Aligner<'_> {
     pub(super) fn pair_anchors(&mut self) {
         let (old_places, new_places) = (self.old.places(), self.new.places());
-        let mut anchors: Vec<_> =
-            old_places.iter().filter_map(|(key, old)| Some(((*old)?, (*new_places.get(key)?)?))).collect();
-        anchors.sort_unstable();
+        let anchor = |(at, text): (usize, &Text)| {
+            Some(((*old_places.get(&text.key)?).filter(|old| *old == at)?, (*new_places.get(&text.key)?)?))
+        };
+        let mut anchors: Vec<_> = self.old.texts.iter().enumerate().filter_map(anchor).collect();
         anchors.iter().for_each(|(old, new)| self.pair(*old, *new));
         let votes = self.votes(&anchors);
         self.echoes = anchors.extract_if(.., |(old, new)| !self.is_borne_out(*old, *new, &votes)).collect();
@@ -71,9 +72,10 @@ impl Aligner<'_> {
 
     fn votes(&self, anchors: &[(usize, usize)]) -> Votes {
         let mut votes = Votes::new();
-        anchors
-            .iter()
-            .for_each(|(old, new)| *votes.entry((self.old.parent(*old), self.new.parent(*new))).or_default() += 1);
+        let heads = |(old, new): &(usize, usize)| (self.old.parent(*old), self.new.parent(*new));
+        for run in anchors.chunk_by(|a, b| heads(a) == heads(b)) {
+            *votes.entry(heads(&run[0])).or_default() += run.len();
+        }
         votes
     }
 

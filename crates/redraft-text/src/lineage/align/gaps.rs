@@ -40,16 +40,15 @@ pub(in crate::lineage) fn in_order(values: &[usize]) -> Vec<bool> {
 
 impl Side<'_> {
     fn runs(&self, counts: fn(&Text) -> bool) -> Vec<Run> {
-        let (mut runs, mut before, mut lines) = (Vec::new(), None, Vec::new());
-        let counted = (0..self.texts.len()).filter(|at| self.span[*at] > 0 && counts(&self.texts[*at]));
-        for at in counted.map(Some).chain([None]) {
-            match at {
-                Some(at) if self.is_free(at) => lines.push(at),
-                _ if lines.is_empty() => before = at,
-                _ => {
-                    runs.push(Run { ends: [std::mem::replace(&mut before, at), at], lines: std::mem::take(&mut lines) })
-                }
-            }
+        let (mut runs, mut from, count) = (Vec::new(), 0, self.texts.len());
+        let is_counted = |at: &usize| self.span[*at] > 0 && counts(&self.texts[*at]);
+        while let Some(first) = (from..count).find(|at| self.partner[*at].is_none() && is_counted(at)) {
+            let after = (first..count).find(|at| self.partner[*at].is_some() && is_counted(at));
+            from = after.unwrap_or(count);
+            runs.push(Run {
+                ends: [(0..first).rfind(is_counted), after],
+                lines: (first..from).filter(is_counted).collect(),
+            });
         }
         runs
     }
@@ -66,7 +65,7 @@ impl Aligner<'_> {
 
     /// The gaps, among the lines that count.
     pub(super) fn gaps(&self, counts: fn(&Text) -> bool) -> Vec<Gap> {
-        let steady = self.steady();
+        let steady = std::cell::LazyCell::new(|| self.steady());
         let is_steady = |old: Option<usize>| old.is_none_or(|old| steady[old]);
         let (olds, mut news) = (self.old.runs(counts), self.new.runs(counts));
         news.iter_mut().for_each(|run| run.ends = run.ends.map(|end| end.and_then(|end| self.new.partner[end])));

@@ -1,7 +1,10 @@
 //! Pairs what the blocks have left over: equal runs, reworded lines and blank lines.
 
 use super::{Aligner, Side};
-use crate::{diff, lineage::text::likeness};
+use crate::{
+    diff,
+    lineage::text::{Text, likeness},
+};
 
 /// So many equal lines with words are no coincidence.
 const TELLING_RUN: usize = 3;
@@ -82,6 +85,8 @@ impl Aligner<'_> {
     /// Blank lines go with the line before them, unless only the line after them has as many on both sides.
     pub(super) fn pair_blanks(&mut self) {
         let pairs = self.old.partner.iter().enumerate().filter(|(_, new)| new.is_some());
+        let is_blank = |at: usize| self.old.texts.get(at).is_some_and(Text::is_blank);
+        let pairs = pairs.filter(|(old, _)| is_blank(old.wrapping_sub(1)) || is_blank(old + self.old.span[*old]));
         let pairs: Vec<_> = pairs.map(|(old, new)| (Some(old), *new)).chain([(None, None)]).collect();
         for (follow, needs_equal) in [(true, true), (false, true), (true, false), (false, false)] {
             for &(old, new) in &pairs {
