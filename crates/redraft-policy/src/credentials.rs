@@ -1,8 +1,9 @@
 //! Recognises well-known credentials by their published shapes. It does not judge by entropy: a false alarm keeps a
 //! file out of the squash, so only what is near certain counts.
 
-use std::{collections::HashSet, ops::Range};
+use std::{collections::HashSet, ops::Range, sync::LazyLock};
 
+use aho_corasick::packed::Searcher;
 use bstr::ByteSlice;
 
 use crate::passwords::is_stand_in;
@@ -35,12 +36,20 @@ const SHAPES: &[Shape] = &[
     Shape { name: "a PyPI token", prefixes: &["pypi-AgE"], length: 50, punctuation: b"_-" },
 ];
 
+const KEY_HEADER: &str = "PRIVATE KEY";
+const AFTER_SCHEME: &str = "://";
 const NPM_KEYS: [&str; 3] = ["_auth", "_password", "npmAuthToken"];
 /// No host with its user and password, and no line of an npm setting, is longer.
 const LONGEST: usize = 4096;
 
 /// The shortest run of Base64 that is taken for a key's body.
 const KEY_BODY: usize = 16;
+
+/// Most text has nothing that a credential could begin with. This tells so in one pass, where the processor can.
+static ANY_SIGN: LazyLock<Option<Searcher>> = LazyLock::new(|| {
+    let prefixes = SHAPES.iter().flat_map(|shape| shape.prefixes);
+    Searcher::new(prefixes.chain(&NPM_KEYS).chain(&[KEY_HEADER, AFTER_SCHEME]))
+});
 
 /// A credential in some text.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,8 +64,11 @@ pub struct Credential<'a> {
 
 /// Every credential in `text`.
 pub fn find(text: &[u8]) -> Vec<Credential<'_>> {
-    let mut found: Vec<_> = text.find_iter("PRIVATE KEY").filter_map(|at| private_key(text, at)).collect();
-    found.extend(text.find_iter("://").filter_map(|at| url_password(text, at + 3)));
+    if ANY_SIGN.as_ref().is_some_and(|signs| signs.find(text).is_none()) {
+        return Vec::new();
+    }
+    let mut found: Vec<_> = text.find_iter(KEY_HEADER).filter_map(|at| private_key(text, at)).collect();
+    found.extend(text.find_iter(AFTER_SCHEME).filter_map(|at| url_password(text, at + AFTER_SCHEME.len())));
     for key in NPM_KEYS {
         found.extend(text.find_iter(key).filter_map(|at| npm_token(text, at, key)));
     }
