@@ -1,4 +1,7 @@
-use std::{fs::Metadata, path::Path};
+use std::{
+    fs::{File, Metadata},
+    path::Path,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -42,14 +45,14 @@ impl Stat {
     }
 }
 
-pub(crate) use within::{Within, device_of, reliable_device};
+pub(crate) use within::{Within, device_of, pin, reliable_device};
 
 /// Only on Linux are the file systems known that always move a directory's times when a name in it comes or goes.
 #[cfg(target_os = "linux")]
 mod within {
     use rustix::fs::{AtFlags, Mode, OFlags};
 
-    use super::{Metadata, Path, Stat};
+    use super::{File, Metadata, Path, Stat};
 
     /// The magic numbers of ext4, XFS, Btrfs and tmpfs.
     const RELIABLE: [u32; 4] = [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994];
@@ -61,6 +64,12 @@ mod within {
     pub fn reliable_device(dir: &Path) -> Option<u64> {
         rustix::fs::statfs(dir).ok().filter(|found| RELIABLE.contains(&(found.f_type as u32)))?;
         device_of(&dir.metadata().ok()?)
+    }
+
+    /// Keeps a file from being freed, without opening its content. Other file systems would give it a new name for that.
+    pub fn pin(path: &Path) -> Option<File> {
+        let file = rustix::fs::open(path, OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty()).ok()?;
+        RELIABLE.contains(&(rustix::fs::fstatfs(&file).ok()?.f_type as u32)).then(|| file.into())
     }
 
     /// A directory in which to look at names, without going the way there for each.
@@ -84,13 +93,17 @@ mod within {
 
 #[cfg(not(target_os = "linux"))]
 mod within {
-    use super::{Metadata, Path, Stat};
+    use super::{File, Metadata, Path, Stat};
 
     pub fn device_of(_found: &Metadata) -> Option<u64> {
         None
     }
 
     pub fn reliable_device(_dir: &Path) -> Option<u64> {
+        None
+    }
+
+    pub fn pin(_path: &Path) -> Option<File> {
         None
     }
 

@@ -46,14 +46,15 @@ pub fn start_writing(file: &File) {
     let _ = sync_file_range(file, libc::SYNC_FILE_RANGE_WRITE);
 }
 
-/// Waits until the device has the file's content, and the journal knows where that is.
-pub fn write_out(file: &File) -> io::Result<()> {
+/// Waits until the device has the files' contents, and the journal knows where those are.
+pub fn write_out(files: Vec<File>) -> io::Result<()> {
     let flags = libc::SYNC_FILE_RANGE_WAIT_BEFORE | libc::SYNC_FILE_RANGE_WRITE | libc::SYNC_FILE_RANGE_WAIT_AFTER;
-    match sync_file_range(file, flags) {
+    files.iter().for_each(start_writing);
+    files.iter().try_for_each(|file| match sync_file_range(file, flags) {
         // A sandbox may forbid the call. Any other failure is told only once, so a sync must not hide it.
         Err(error) if matches!(error.raw_os_error(), Some(libc::ENOSYS | libc::EPERM)) => super::os::sync(file),
         other => other,
-    }
+    })
 }
 
 pub fn flush(dir: &Path) -> io::Result<()> {

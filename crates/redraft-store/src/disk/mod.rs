@@ -2,17 +2,18 @@
 
 #[cfg(target_os = "linux")]
 mod batch;
+mod helpers;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
 mod real;
-mod syncers;
 
 use std::{
     io,
     path::{Path, PathBuf},
 };
 
+pub(crate) use helpers::Outgoing;
 pub use real::RealDisk;
 
 /// A path, split where trust ends: no link is followed in `rest`, whatever appears there after planning.

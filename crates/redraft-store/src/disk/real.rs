@@ -75,9 +75,9 @@ impl Disk for RealDisk {
             }
             Effect::RemoveDir(place) => os::remove_dir(&enter(place)?),
             Effect::SetMode(place, mode) => os::set_mode(&self.open(place)?, mode),
-            Effect::Sync(paths) => in_groups(paths, super::syncers::sync_all).and_then(|()| os::flush_drives(paths)),
+            Effect::Sync(paths) => in_groups(paths, super::helpers::sync_all).and_then(|()| os::flush_drives(paths)),
             #[cfg(target_os = "linux")]
-            Effect::WriteOut(paths) => in_groups(paths, |files| files.iter().try_for_each(super::batch::write_out)),
+            Effect::WriteOut(paths) => in_groups(paths, super::batch::write_out),
             #[cfg(target_os = "linux")]
             Effect::Flush(dir) => super::batch::flush(dir),
             #[cfg(not(target_os = "linux"))]

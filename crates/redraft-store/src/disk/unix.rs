@@ -106,11 +106,12 @@ pub fn take_after(new: &Path, place: &Entered<'_>) {
     }
 }
 
+pub fn has_address_limit() -> bool {
+    rustix::process::getrlimit(rustix::process::Resource::As).current.is_some()
+}
+
 pub fn open_to_sync(path: &Path) -> io::Result<Option<File>> {
-    let file = File::open(path)?;
-    #[cfg(target_os = "linux")]
-    super::batch::start_writing(&file);
-    Ok(Some(file))
+    File::open(path).map(Some)
 }
 
 /// On macOS this only hands the file to the drive, and [`flush_drives`] does the rest.

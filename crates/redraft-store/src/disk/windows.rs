@@ -109,3 +109,7 @@ pub fn sync(file: &File) -> io::Result<()> {
 pub fn flush_drives(_paths: &[PathBuf]) -> io::Result<()> {
     Ok(())
 }
+
+pub fn has_address_limit() -> bool {
+    false
+}

@@ -21,7 +21,8 @@ impl Mover<'_> {
         self.store.state_path(&format!("staging/{}-{purpose}-{index}", self.token))
     }
 
-    fn exit(&self, index: usize) -> PathBuf {
+    /// Where the file that it replaces comes out.
+    pub fn exit(&self, index: usize) -> PathBuf {
         self.waiting_place("out", index)
     }
 

@@ -50,6 +50,7 @@ impl Run<'_> {
             return Err(Error::changed(&change.name));
         }
         if change.new.is_some() {
+            self.outgoing.hold([path.clone()]);
             return self.store().apply(Effect::Rename(&lock_of(&path), &ConfinedPath::trusted(&path)));
         }
         self.unpack(&change.name, staged)?;

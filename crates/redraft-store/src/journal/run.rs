@@ -8,7 +8,7 @@ use super::{
     slots::Mark,
     staging::Staging,
 };
-use crate::{ConfinedPath, Effect, Error, Git, Ledger, Locked, Node, Result, Stat, Store};
+use crate::{ConfinedPath, Effect, Error, Git, Ledger, Locked, Node, Result, Stat, Store, disk::Outgoing};
 
 pub(super) struct Run<'a> {
     locked: &'a Locked<'a>,
@@ -23,6 +23,7 @@ pub(super) struct Run<'a> {
     pub index: Option<PathBuf>,
     /// Files and directories that have changed since the last sync.
     pub unsynced: Vec<PathBuf>,
+    pub outgoing: Outgoing,
     /// Whether the work tree may have been touched.
     began: bool,
     pub recovering: bool,
@@ -42,6 +43,7 @@ impl<'a> Run<'a> {
             index_lock: None,
             index: None,
             unsynced: Vec::new(),
+            outgoing: Outgoing::default(),
             began: false,
             recovering: false,
         }
@@ -257,6 +259,7 @@ impl<'a> Run<'a> {
         self.sync()?;
         mover.check_taken(&self.moves)?;
         self.release_index()?;
+        self.outgoing.hold(self.moves.iter().map(|item| mover.exit(item.index)));
         // A step's record may stay open harmlessly, since only Redraft moves its ref. The user's branch moves on.
         if record.files_follow {
             return self.close(Mark::Done);
