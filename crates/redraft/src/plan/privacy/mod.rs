@@ -93,7 +93,12 @@ impl<'a> PrivacyJudge<'a> {
 
     /// Whether any of those commits has the path.
     pub fn is_tracked(&self, path: &RepoPath) -> Result<bool> {
-        Ok(!self.entries(path)?.is_empty())
+        for commit in &self.commits {
+            if !self.git.entry(self.git.tree_of(*commit)?, path)?.normalized().is_absent() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The versions of `path` that Git already has, as a checkout would write them.
