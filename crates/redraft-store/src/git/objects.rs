@@ -89,6 +89,13 @@ impl Git {
         self.repo.has_object(id.0)
     }
 
+    /// Whether it had the object when it was opened. Unlike [`Self::has`], a miss does not list the packs anew.
+    pub fn had(&self, id: Oid) -> bool {
+        let mut objects = self.repo.objects.store().to_handle();
+        objects.refresh_never();
+        gix::odb::pack::Find::contains(&objects, &id.0)
+    }
+
     /// How many bytes a blob has, if it is there.
     pub fn blob_size(&self, id: Oid) -> Option<u64> {
         self.repo.find_header(id.0).ok().map(|header| header.size())

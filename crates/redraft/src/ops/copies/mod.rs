@@ -59,7 +59,7 @@ impl<'a> Copies<'a> {
     fn is_public(&self, node: &Node) -> Result<bool> {
         let git = self.reader.git();
         let blob = git.hash_blob(node.bytes())?;
-        if git.has(blob) && self.public.get().is_none() {
+        if git.had(blob) && self.public.get().is_none() {
             let files = git.compare(git.tree_of(None)?, git.tree_of(git.head()?.commit)?)?.into_iter();
             let ordinary = files.filter(|(path, ..)| !self.gate.is_secret_name(path));
             self.public.get_or_init(|| ordinary.filter_map(|(.., entry)| entry.content().copied()).collect());
