@@ -82,6 +82,11 @@ impl RepoPath {
         if rest.is_empty() { Some(rest) } else { rest.strip_prefix(b"/") }
     }
 
+    /// Whether the two are the same, or one lies below the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.below(other).or(other.below(self)).is_some()
+    }
+
     pub(crate) fn parts(&self) -> impl Iterator<Item = &BStr> {
         self.0.split_str("/").map(ByteSlice::as_bstr)
     }

@@ -17,7 +17,7 @@ pub(super) struct News {
 impl News {
     /// Whether all in `dir` is as it was. A directory above it may have been replaced, unless `is_same_dir`.
     pub fn spares(&self, dir: &RepoPath, is_same_dir: bool) -> bool {
-        let is_watched = self.unwatched.iter().all(|it| dir.below(it).or(it.below(dir)).is_none());
+        let is_watched = self.unwatched.iter().all(|it| !dir.overlaps(it));
         is_watched
             && !self.due.contains(dir)
             && (is_same_dir || !dir.parents().any(|above| self.named.contains(&above)))

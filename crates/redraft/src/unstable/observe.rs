@@ -123,7 +123,7 @@ pub fn is_expendable(session: &Session, paths: &[PathBuf]) -> Result<bool> {
         })?;
         let is_safe = |key: &RepoPath| {
             draft.gate.check(key, Access::Restore).and_then(|()| draft.gate.check_removable(key)).is_ok()
-                && precious.iter().all(|path| path.below(key).or(key.below(path)).is_none())
+                && precious.iter().all(|path| !path.overlaps(key))
         };
         Ok(keys.iter().all(is_safe))
     })

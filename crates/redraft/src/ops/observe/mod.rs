@@ -12,6 +12,7 @@ mod ignored;
 mod notices;
 mod origins;
 pub(crate) mod pending;
+mod record;
 mod scratch;
 pub(crate) mod turns;
 
@@ -31,15 +32,14 @@ use crate::{
     ops::copies::{self, Copies, Words},
     plan::{Draft, Links, PolicyGate},
 };
-use compare::{End, record_observed};
 pub use evidence::{Edit, Ending};
 pub use found::{Uncovered, UncoveredReason};
 use found::{Untracked, record_found};
 use pending::{Closer, OpenObservation, Whose};
+use record::{End, record_observed};
 
 const DESCRIPTION_CHARS: usize = 2000;
 const ANNOUNCED_CHARS: usize = 8000;
-const STASH: &str = "refs/stash";
 
 /// What a checkpoint or an observed command left on record.
 #[derive(Debug, Clone, Serialize)]
@@ -211,7 +211,7 @@ fn begin(
     pending.paths = (!is_kept).then(|| words.only_paths(&gate));
     pending.originals = Copies::new(opened, &gate, &stored, description).save_originals(&mut update)?;
     pending.announced = announced.map(|text| text.chars().take(ANNOUNCED_CHARS).collect());
-    pending.stash = if pending.named { None } else { opened.git().read_ref(STASH)? };
+    pending.stash = if pending.named { None } else { opened.git().stash()? };
     let mut unsaved = Vec::new();
     if files.is_none() {
         let ignored = ignored::save(opened, &gate, &view, &words, doomed, &mut update)?;
@@ -277,7 +277,7 @@ fn finish_those(call: &Call, whose: Whose, calls: Calls) -> Result<Vec<Observed>
                 }
                 // This may be the call's own command, or the call may be waiting for a person's leave.
                 let view = look(&PolicyGate::lenient(call)?, &opened, pending.files().as_deref(), &mut update)?;
-                pending.resumed(view.snapshot, opened.git().read_ref(STASH)?).put(&opened, &mut update, &name)?;
+                pending.resumed(view.snapshot, opened.git().stash()?).put(&opened, &mut update, &name)?;
             }
         }
         opened.commit(update)?;

@@ -26,11 +26,11 @@ pub(super) fn expected(reader: &Reader<'_>, gate: &PolicyGate, view: &View, word
 }
 
 /// The ignored paths that a command line names.
-pub(super) fn named(gate: &PolicyGate, words: &Words<'_>, view: &View) -> Vec<RepoPath> {
-    let ignored = view.paths(|state, _| state == State::Skipped(Skip::Ignored)).unwrap_or_default();
+pub(super) fn named(gate: &PolicyGate, words: &Words<'_>, view: &View) -> Result<Vec<RepoPath>> {
+    let ignored = view.paths(|state, _| state == State::Skipped(Skip::Ignored))?;
     let by_name = ignored.iter().chain(gate.once_scratch()).filter(|path| words.name(path)).cloned();
     let is_ignored = |path: &RepoPath| path.parents().any(|dir| ignored.contains(&dir));
-    by_name.chain(words.paths(gate).filter(is_ignored)).collect()
+    Ok(by_name.chain(words.paths(gate).filter(is_ignored)).collect())
 }
 
 /// What is known of a command that has run to its end.
@@ -38,7 +38,7 @@ pub(super) struct Ended<'a> {
     pub views: [&'a View; 2],
     pub began: i64,
     pub command: &'a str,
-    pub expected: Vec<RepoPath>,
+    pub expected: &'a [RepoPath],
 }
 
 /// Notes what the command has made.
@@ -55,7 +55,7 @@ pub(super) fn note(opened: &Opened<'_>, gate: &PolicyGate, copies: &Copies<'_>, 
         gate.note_scratch(Vec::new(), is_touched);
         return Ok(());
     }
-    let mut made: Vec<_> = expected.into_iter().filter(|path| written(path).is_some()).collect();
+    let mut made: Vec<_> = expected.iter().filter(|path| written(path).is_some()).cloned().collect();
     for path in new.difference(&old) {
         let is_new = views[0].get(path)?.is_none() && views[0].skip(path)?.is_none();
         made.extend((is_new && !is_backup(path, &old)).then(|| path.clone()));

@@ -92,7 +92,7 @@ impl PolicyGate {
         let mut claim = if times.len() > ENTRIES_CHECKED { Claim::Likely } else { Claim::Sure };
         for (path, changed) in times.iter().filter(|(_, changed)| *changed > time) {
             let writes = writes.filter(|writes| *changed >= writes.since)?;
-            if !writes.named.iter().any(|named| path.below(named).or(named.below(path)).is_some()) {
+            if !writes.named.iter().any(|named| path.overlaps(named)) {
                 claim = writes.is_command.then_some(Claim::Likely)?;
             }
         }
