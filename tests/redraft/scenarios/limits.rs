@@ -59,3 +59,28 @@ fn a_10_gb_file_and_endless_input_are_refused_within_500_mb() {
     }
     assert_eq!(repo.status(), "?? dir/huge\n");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_threads_that_sync_leave_room_for_the_work_under_a_cap_on_memory() {
+    let repo = project(&[]);
+    (0..20).for_each(|number| repo.put(&format!("untracked{number}"), number.to_string()));
+    let run = "redraft run -- sh -c 'yes $(printf %0999d 0) | head -c 24000000 >large'";
+    repo.script(&format!("ulimit -v 700000; export REDRAFT_DURABILITY=full; {run}; redraft undo"));
+    assert!(!repo.path("large").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn edits_leave_no_replaced_file_open() {
+    let repo = project(&[]);
+    let session = Options::new().open(&repo.root).unwrap().session("s").unwrap();
+    session.create("count", "0").unwrap();
+    (0..50).for_each(|step| _ = session.replace("count", &step.to_string(), &(step + 1).to_string()).unwrap());
+    let is_open = || {
+        let mut open = std::fs::read_dir("/proc/self/fd").unwrap().flatten().flat_map(|it| it.path().read_link());
+        open.any(|path| path.starts_with(&repo.root) && path.to_string_lossy().ends_with("(deleted)"))
+    };
+    let mut waits = (0..3000).inspect(|_| std::thread::sleep(std::time::Duration::from_millis(10)));
+    assert!(waits.any(|_| !is_open()));
+}
