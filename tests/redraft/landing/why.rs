@@ -42,6 +42,23 @@ fn a_line_is_known_however_it_has_landed_and_whatever_came_after() {
 }
 
 #[test]
+fn each_line_of_a_long_session_over_many_files_has_its_own_step() {
+    for landing in ["redraft squash", "git add .; git commit -qm Hand; redraft gc"] {
+        let (repo, files) = (numbers(), ["f0", "f1", "f2", "f3", "f4", "f5", "f6"]);
+        let session = repo.session();
+        files.iter().for_each(|file| _ = session.create(file, "end\n").unwrap());
+        for step in 8..=140 {
+            session.replace(files[step % 7], "end", &format!("made in step {step};\nend")).unwrap();
+        }
+        sh(&repo, landing);
+        for step in (8..=140).step_by(10) {
+            let found = why(&repo, files[step % 7], &format!("step {step};"));
+            assert_eq!(found, json!(["own", "s", step, null, null]), "{landing}");
+        }
+    }
+}
+
+#[test]
 fn notes_outlast_the_session_and_its_steps_and_prompts_do_not() {
     for landing in ["redraft squash", "git commit -qam Hand"] {
         let repo = written();

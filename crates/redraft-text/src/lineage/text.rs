@@ -4,7 +4,7 @@ use std::{
     borrow::Cow,
     hash::{DefaultHasher, Hash, Hasher},
     ops::Deref,
-    rc::Rc,
+    sync::Arc,
 };
 
 use bstr::ByteSlice;
@@ -59,7 +59,7 @@ impl std::iter::Sum for Balance {
 
 /// A line with its ending. Clones are cheap.
 #[derive(Debug, Clone)]
-pub(super) struct Text(Rc<Shape>);
+pub(super) struct Text(Arc<Shape>);
 
 #[derive(Debug)]
 pub(super) struct Shape {
@@ -86,7 +86,7 @@ impl Deref for Text {
 
 impl PartialEq for Text {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0) || self.bytes == other.bytes
+        Arc::ptr_eq(&self.0, &other.0) || self.bytes == other.bytes
     }
 }
 
@@ -108,7 +108,7 @@ impl Text {
             words.to_mut()[list..].sort_unstable();
         }
         words.iter().for_each(|word| spelling(word).hash(&mut key));
-        Self(Rc::new(Shape {
+        Self(Arc::new(Shape {
             bytes: bytes.into(),
             key: key.finish(),
             width: indent.iter().map(|byte| if *byte == b'\t' { TAB_WIDTH } else { 1 }).sum(),

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     base::{Attempt, Call, Result},
-    history::{Selection, StoredSession, name_to_look_at, trail::Trail, turns},
+    history::{Chain, Selection, StoredSession, name_to_look_at, trail::Trail, turns},
     plan::PolicyGate,
 };
 
@@ -222,7 +222,9 @@ fn put_notes(
     }
     let is_changed = |path| trees.iter().any(|tree| survey.entry(*tree, path).ok() != survey.entry(base, path).ok());
     let mut authors = HashMap::new();
-    for chain in survey.some(&work.steps, &|trail| !commits.is_empty() && trail.names().any(is_changed))? {
+    let chains = survey.some(&work.steps, &|trail| !commits.is_empty() && trail.names().any(is_changed))?;
+    Chain::trace_ahead(&chains);
+    for chain in chains {
         let Some(found) = Authors::of(&chain, &work)?.map(std::rc::Rc::new) else { continue };
         authors.extend(chain.versions.iter().map(|version| (version.path.clone().into_owned(), found.clone())));
     }

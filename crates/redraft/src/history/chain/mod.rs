@@ -5,13 +5,14 @@ mod back;
 mod borrowed;
 mod onto;
 mod parts;
+mod trace;
 
 use std::{borrow::Cow, cell::OnceCell, collections::HashSet, ops::RangeInclusive};
 
 use redraft_store::{Blob, Claim, Content, FILE_MODE, Node, RepoPath, Saved, Step, StepKind};
 use redraft_text::{
     Document,
-    lineage::{Author, Choice, Conflict, Lineage, Part},
+    lineage::{Author, Choice, Conflict, Lineage},
 };
 
 pub(crate) use parts::Narrowed;
@@ -41,6 +42,13 @@ pub(crate) struct Version<'a> {
 impl Version<'_> {
     pub fn is_own(&self) -> bool {
         self.author != Author::Other
+    }
+
+    fn load(&self, loader: &Loader<'_>) -> Result<Node> {
+        match &self.stored {
+            Stored::Saved(saved) => loader.load(&self.path, saved),
+            Stored::Loaded(node) => Ok(node.clone()),
+        }
     }
 
     /// Its kind and mode.
@@ -129,13 +137,15 @@ impl Viewed {
     }
 }
 
+/// A claim, with the version that it was made on, and the lines that it is about there.
+type Claimed<'a> = (usize, &'a Claim, &'a [RangeInclusive<usize>]);
+
 #[derive(Clone)]
 pub(crate) struct Chain<'a> {
     loader: &'a Loader<'a>,
     pub trail: Trail<'a>,
     pub versions: Vec<Version<'a>>,
-    /// Each with the version that it was made on, and the lines that it is about there.
-    claims: Vec<(usize, &'a Claim, &'a [RangeInclusive<usize>])>,
+    claims: Vec<Claimed<'a>>,
     /// The first step that a view may be about.
     floor: u64,
     /// Committed files that hold some of its lines.
@@ -286,10 +296,7 @@ impl<'a> Chain<'a> {
     }
 
     pub fn load(&self, at: usize) -> Result<Node> {
-        match &self.versions[at].stored {
-            Stored::Saved(saved) => self.loader.load(&self.versions[at].path, saved),
-            Stored::Loaded(node) => Ok(node.clone()),
-        }
+        self.versions[at].load(self.loader)
     }
 
     /// The last version.
@@ -316,39 +323,6 @@ impl<'a> Chain<'a> {
     /// Whether whose a change is can be told from its version alone.
     fn has_whole_versions(&self) -> bool {
         self.settled.is_empty() && self.claims.iter().all(|claim| claim.2.is_empty())
-    }
-
-    /// `None` unless every version is text or nothing.
-    pub fn lineage(&self) -> Result<Option<&Lineage>> {
-        if self.lineage.get().is_none() {
-            let lineage = self.trace(|_, _| {})?;
-            self.lineage.get_or_init(|| lineage);
-        }
-        Ok(self.lineage.get().and_then(Option::as_ref))
-    }
-
-    /// Builds the lineage, and shows it to `visit` after each version.
-    pub fn trace(&self, mut visit: impl FnMut(usize, &Lineage)) -> Result<Option<Lineage>> {
-        if self.versions.iter().any(|version| matches!(version.shape(), Node::Dir(_) | Node::Link(_))) {
-            return Ok(None);
-        }
-        let Some(mut lineage) = Lineage::new(self.load(0)?.bytes()) else { return Ok(None) };
-        let (mut claims, cancelled) = (self.claims.iter().peekable(), self.trail.cancelled(self.floor));
-        for (at, version) in self.versions.iter().enumerate() {
-            if at > 0 && lineage.push(self.load(at)?.bytes(), version.author).is_none() {
-                return Ok(None);
-            }
-            if version.step.is_some_and(|step| cancelled.contains(&step.number)) {
-                lineage.cancel_last();
-            }
-            while let Some((_, claim, lines)) = claims.next_if(|claim| claim.0 == at) {
-                let is_meant = |at: usize| claim.steps.is_empty() || claim.steps.contains(&self.versions[at].number);
-                lineage.claim(Part { versions: &is_meant, lines }, claim.is_own);
-            }
-            visit(at, &lineage);
-        }
-        self.settled.iter().for_each(|committed| lineage.settle(committed.bytes()));
-        Ok(Some(lineage))
     }
 
     /// Forgets the versions before the last one that is no text, so that the rest have a lineage.

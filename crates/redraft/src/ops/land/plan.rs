@@ -140,7 +140,9 @@ impl Planner<'_> {
                 plan.has_rest =
                     survey.has_work_left(&chosen.rest)? || self.has_work_besides(&survey, &is_read, target)?;
             }
-            for file in landing.files.iter().filter(|file| gate.keeps_notes() && !file.after.is_absent()) {
+            let noted = landing.files.iter().filter(|file| gate.keeps_notes() && !file.after.is_absent());
+            Chain::trace_ahead(noted.clone().map(|file| file.chain));
+            for file in noted {
                 let Some(mut authors) = Authors::of(file.chain, work)? else { continue };
                 authors.planned = self.hooks.runs("pre-commit").then(|| git.read_entry(&file.after)).transpose()?;
                 plan.authors.insert(file.path.clone(), authors);
