@@ -5,9 +5,9 @@ use std::{
     io,
     path::PathBuf,
     sync::{
-        Arc, LazyLock, OnceLock,
+        Arc, LazyLock, Mutex, OnceLock, PoisonError, RwLock,
         atomic::{AtomicUsize, Ordering},
-        mpsc::{Sender, SyncSender, channel, sync_channel},
+        mpsc::{SyncSender, sync_channel},
     },
 };
 
@@ -34,36 +34,40 @@ fn offer(helper: usize, job: impl FnOnce() + Send + 'static) {
     }
 }
 
+#[derive(Default)]
 struct Batch {
-    files: Vec<File>,
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    /// Read by whoever is at work on them.
+    files: RwLock<Vec<File>>,
+    #[cfg(target_os = "linux")]
     started: AtomicUsize,
     synced: AtomicUsize,
-    results: Sender<io::Result<()>>,
+    failure: Mutex<Option<io::Error>>,
 }
 
 impl Batch {
-    fn take<'a>(&'a self, count: &'a AtomicUsize) -> impl Iterator<Item = &'a File> {
-        std::iter::from_fn(|| self.files.get(count.fetch_add(1, Ordering::Relaxed)))
-    }
-
     fn work(&self) {
+        let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
+        let next = |count: &AtomicUsize| files.get(count.fetch_add(1, Ordering::Relaxed));
         #[cfg(target_os = "linux")]
-        self.take(&self.started).for_each(super::batch::start_writing);
-        self.take(&self.synced).for_each(|file| _ = self.results.send(super::os::sync(file)));
+        std::iter::from_fn(|| next(&self.started)).for_each(super::batch::start_writing);
+        for error in std::iter::from_fn(|| next(&self.synced)).filter_map(|file| super::os::sync(file).err()) {
+            self.failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+        }
     }
 }
 
 /// The caller works too, so all is done even if no helper comes.
 pub(super) fn sync_all(files: Vec<File>) -> io::Result<()> {
-    let (count, (results, finished)) = (files.len(), channel());
-    let batch = Arc::new(Batch { files, started: 0.into(), synced: 0.into(), results });
-    for helper in 0..count.saturating_sub(1).min(*ALLOWED) {
+    let helpers = files.len().saturating_sub(1).min(*ALLOWED);
+    let batch = Arc::new(Batch { files: files.into(), ..Batch::default() });
+    for helper in 0..helpers {
         let batch = batch.clone();
         offer(helper, move || batch.work());
     }
     batch.work();
-    finished.iter().take(count).collect::<Vec<_>>().into_iter().collect()
+    // This waits for the syncs under way, and leaves no file open for a helper that comes late.
+    batch.files.write().unwrap_or_else(PoisonError::into_inner).clear();
+    batch.failure.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
 }
 
 /// Files that are about to lose their last name. Freeing their blocks can take as long as a sync, and is done by
