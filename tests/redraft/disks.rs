@@ -176,3 +176,17 @@ fn utf_8_is_not_written_where_git_expects_another_encoding() {
     repo.session().squash(Squash::new()).unwrap();
     assert_eq!(repo.git(&["show", "HEAD:f.t"]).trim(), "\u{e9}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sync_that_fails_fails_its_round_whichever_thread_makes_it() {
+    use redraft_store::{Disk, Effect, RealDisk};
+    let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    for place in 0..12 {
+        let mut paths: Vec<_> = (0..12).map(|number| dir.path().join(number.to_string())).collect();
+        paths.iter().for_each(|path| std::fs::write(path, "text").unwrap());
+        RealDisk.apply(Effect::Sync(&paths)).unwrap();
+        paths[place] = "/dev/null".into();
+        assert_eq!(RealDisk.apply(Effect::Sync(&paths)).unwrap_err().kind(), std::io::ErrorKind::Unsupported);
+    }
+}
