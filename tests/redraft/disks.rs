@@ -180,7 +180,6 @@ fn utf_8_is_not_written_where_git_expects_another_encoding() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_sync_that_fails_fails_its_round_whichever_thread_makes_it() {
-    use redraft_store::{Disk, Effect, RealDisk};
     let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     for place in 0..12 {
         let mut paths: Vec<_> = (0..12).map(|number| dir.path().join(number.to_string())).collect();
