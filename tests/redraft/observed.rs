@@ -304,3 +304,39 @@ fn a_secret_moved_out_of_an_ignored_path_is_marked_and_in_no_step() {
     assert_eq!(paths(&sh(&repo, "mv x.local moved")), ["x.local"]);
     assert_eq!(code(repo.session().read("moved")), Code::ApprovalRequired);
 }
+
+const PRUNE: &str = "git reflog expire --expire=now --all; git gc -q --prune=now";
+
+#[test]
+fn a_command_that_prunes_the_commit_it_began_at_is_undone_and_what_it_purged_stays_on_disk() {
+    let rewrites = [
+        ("true", "purged", Some("by mistake\n")),
+        ("git rm -q --cached purged", "purged", Some("by mistake\n")),
+        (
+            "git rm -q --cached purged; mkdir -p .git/info; echo purged >>.git/info/exclude",
+            "purged",
+            Some("by mistake\n"),
+        ),
+        ("git rm -q purged", "purged", None),
+        ("echo other >purged; git add purged", "purged", Some("other\n")),
+        ("echo new >added; git add added", "added", Some("new\n")),
+    ];
+    for (rewrite, path, left) in rewrites {
+        let repo = Repo::with(&[("a.txt", TEN_LINES), ("purged", "by mistake\n")]);
+        repo.put("idea", "only copy");
+        let observed =
+            sh(&repo, &format!("{rewrite}; git commit -q --amend -m Again; {PRUNE}; rm idea; echo x >a.txt"));
+        assert_eq!(paths(&observed), ["a.txt", "idea"], "{rewrite}");
+        undo(&repo);
+        assert_eq!([repo.text("a.txt"), repo.text("idea")], [TEN_LINES, "only copy"], "{rewrite}");
+        assert_eq!(fs::read_to_string(repo.path(path)).ok().as_deref(), left, "{rewrite}");
+        repo.script("redraft checkpoint; redraft doctor; git fsck --strict");
+    }
+}
+
+#[test]
+fn doctor_passes_after_a_squash_is_amended_and_pruned() {
+    let repo = Repo::with(&[("a.txt", TEN_LINES)]);
+    repo.script(&format!("echo new | redraft create b; redraft squash; git commit -q --amend -m Again; {PRUNE}"));
+    assert!(repo.script("redraft doctor").contains("All is well"));
+}

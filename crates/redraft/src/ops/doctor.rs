@@ -63,7 +63,8 @@ pub(crate) fn check(call: &Call) -> Result<Health> {
 /// The private content, by today's rules, that a session's commits hold and that nobody has committed.
 fn secrets(reader: &Reader<'_>, gate: &PolicyGate, stored: &StoredSession) -> Result<Option<Finding>> {
     let (git, steps) = (reader.git(), judged_steps(reader, gate, stored)?);
-    let trees = [stored.record.base, stored.record.landed, git.head()?.commit];
+    // Nothing of Redraft's keeps a squash's commit, which may have been amended and pruned.
+    let trees = [stored.record.base, stored.record.landed.filter(|id| git.has(*id)), git.head()?.commit];
     let (mut judge, mut found) = (PrivacyJudge::against(gate, git, trees.into())?, BTreeMap::new());
     let trees = trees.map(|commit| git.tree_of(commit)).into_iter().collect::<redraft_store::Result<Vec<_>>>()?;
     let trails = trails(&steps, |_| true);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use redraft_store::{Change, Filters, Node, Oid, Reader, RepoPath, State, View};
+use redraft_store::{Change, Entry, Filters, Node, Oid, Reader, RepoPath, State, View};
 
 use super::{found, gaps::Gaps};
 use crate::{
@@ -16,6 +16,8 @@ struct Comparison<'a> {
     filters: Filters<'a>,
     /// The trees between which Git has moved HEAD, other than by committing.
     moves: Vec<[Oid; 2]>,
+    /// Whether the commit that HEAD was at has been pruned, so that only the scans tell what Git has changed.
+    is_pruned: bool,
     meanwhile: HashMap<RepoPath, Vec<Change>>,
     file_bytes: u64,
 }
@@ -56,6 +58,16 @@ impl Comparison<'_> {
         let (mut changes, mut gaps, mut others) = (Vec::new(), Gaps::default(), BTreeSet::new());
         for path in before.candidates(after)? {
             let (old, new) = (before.get(&path)?, after.get(&path)?);
+            if self.is_pruned {
+                let is_committed = |entry: &Option<Entry>| entry.as_ref().is_none_or(|it| it.state() == State::Clean);
+                let is_checked_out = is_committed(&old) && is_committed(&new) && after.skip(&path)?.is_none();
+                let blob = old.as_ref().and_then(|old| old.saved.content()?.blob());
+                if is_checked_out || blob.is_some_and(|blob| !self.reader.git().has(blob)) {
+                    others.extend(path.parents());
+                    gaps.gone.extend(new.is_some_and(|new| new.state() == State::Missing).then_some(path));
+                    continue;
+                }
+            }
             let skipped = (before.skip(&path)?, after.skip(&path)?);
             let was_skipped = old.as_ref().is_some_and(|old| matches!(old.state(), State::Skipped(_)));
             let was_saved = old.as_ref().is_some_and(|old| old.saved.content().is_some());
@@ -89,7 +101,7 @@ impl Comparison<'_> {
         let own: BTreeSet<_> =
             changes.iter().filter(|change| !is_dir(change)).flat_map(|change| change.path.parents()).collect();
         changes.retain(|change| !is_dir(change) || own.contains(&change.path) || !others.contains(&change.path));
-        Ok(Differences { changes, gaps, has_moved: !self.moves.is_empty() })
+        Ok(Differences { changes, gaps, has_moved: self.is_pruned || !self.moves.is_empty() })
     }
 }
 
@@ -105,12 +117,15 @@ pub(super) fn differences(
     others.into_iter().for_each(|change| meanwhile.entry(change.path.clone()).or_default().push(change));
     // Who made a commit is only known of a command that ran to its end.
     let heads = [before.snapshot.head, after.snapshot.head];
-    let moves = if ran_to_its_end {
+    let is_pruned = heads[0].is_some_and(|head| !git.has(head));
+    let moves = if is_pruned {
+        Vec::new()
+    } else if ran_to_its_end {
         git.moves_since(heads[0])?
     } else {
         Vec::from_iter((heads[0] != heads[1]).then_some(heads))
     };
     let moves = moves.into_iter().map(|[old, new]| Ok([git.tree_of(old)?, git.tree_of(new)?]));
     let (moves, file_bytes) = (moves.collect::<Result<Vec<_>>>()?, gate.limits().file_bytes);
-    Comparison { reader, filters: git.filters()?, moves, meanwhile, file_bytes }.changes(before, after)
+    Comparison { reader, filters: git.filters()?, moves, is_pruned, meanwhile, file_bytes }.changes(before, after)
 }
