@@ -155,7 +155,7 @@ fn npm_token<'a>(text: &'a [u8], at: usize, key: &str) -> Option<Credential<'a>>
     let is_setting = (before == b':'
         || before == b'\n' && is_token
         || value.iter().any(u8::is_ascii_digit) && b"\n ".contains(&before))
-        && after.first().is_none_or(|next| b"\r\n\"' ".contains(next));
+        && after.first().is_none_or(|next| b"\r\n\0\"' ".contains(next));
     let start = text.len().min(at + LONGEST) - rest.len();
     let found = Credential { name: "an npm token", text: value, span: start..start + value.len() };
     (is_setting && value.len() >= 6 && !is_stand_in(value)).then_some(found)

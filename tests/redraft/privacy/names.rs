@@ -37,6 +37,7 @@ fn a_password_in_a_url_or_an_npm_setting_is_a_credential_and_a_placeholder_is_no
         "postgres://admin:hunter2pw@db/prod",
         "url = \"redis://:s3cr%40t@10.0.0.1:6379\"",
         "//registry.example.org/:_authToken=0a1b-plum\r\n",
+        "\0//registry.example.org/:_authToken=0a1b-plum\0",
         "_auth = cGx1bTpvdHRlcg==\n",
         "  npmAuthToken: \"0a1b-plum\"\n",
     ] {
