@@ -340,3 +340,13 @@ fn doctor_passes_after_a_squash_is_amended_and_pruned() {
     repo.script(&format!("echo new | redraft create b; redraft squash; git commit -q --amend -m Again; {PRUNE}"));
     assert!(repo.script("redraft doctor").contains("All is well"));
 }
+
+#[test]
+fn a_stash_that_a_command_pops_and_prunes_is_not_the_sessions() {
+    let repo = Repo::with(&[("a.txt", "one\n")]);
+    repo.script("echo mine >>a.txt; git stash -q; echo new | redraft create b --session s");
+    let warnings = sh(&repo, &format!("git stash pop -q; {PRUNE}")).outcome.warnings;
+    assert!(warnings.iter().any(|warning| warning.contains("dropped and pruned")), "{warnings:?}");
+    undo(&repo);
+    assert_eq!((repo.text("a.txt").as_str(), repo.path("b").exists()), ("one\nmine\n", false));
+}

@@ -17,9 +17,7 @@ use crate::{
 
 const VERSIONS_SEARCHED: usize = 8;
 
-pub(super) fn unsure(outcome: &Outcome, step: u64, has_overlapped: bool) -> String {
-    let cause =
-        if has_overlapped { "another session's command ran at the same time" } else { "a command was not seen to end" };
+pub(super) fn unsure(outcome: &Outcome, step: u64, cause: &str) -> String {
     let paths = some_of(outcome.changes.iter().map(|change| printable_name(change.path.as_bytes())), 10);
     format!(
         "{cause}, so it is unsure who changed {paths}; step {step} has that, and undo and squash leave it alone until it is adopted"

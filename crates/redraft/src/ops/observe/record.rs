@@ -70,6 +70,9 @@ pub(super) fn record_observed(
         compare::differences(opened, &gate, [before, after], others, matches!(end, End::Seen(_)))?;
     let stashed = ended.drop_others_work(&stored, &mut changes)?;
     let (writes, is_unsure) = ended.weigh_report(&gate, files.clone(), &mut changes)?;
+    // Nothing is left to tell which of the changes that entry brought.
+    let is_stash_pruned = pending.stash.is_some_and(|top| !git.has(top));
+    let is_unsure = is_unsure || is_stash_pruned;
     let moved =
         if pending.named { HashSet::new() } else { origins::moved_after(opened, before, &ended.waiting, &changes) };
     let gate = gate.after_call(Writes { has_moved_others: !moved.is_empty(), ..writes });
@@ -118,7 +121,14 @@ pub(super) fn record_observed(
     pending::remove(&mut ending, name);
     let mut outcome = commit::append_unless_dry(call, opened, &stored, planned, ending, None)?.or_refuse()?;
     match outcome.step {
-        Some(step) if is_unsure => outcome.warnings.push(notices::unsure(&outcome, step, pending.overlaps)),
+        Some(step) if is_unsure => {
+            let cause = match () {
+                () if pending.overlaps => "another session's command ran at the same time",
+                () if is_stash_pruned => "an entry of the stash was dropped and pruned while a command ran",
+                () => "a command was not seen to end",
+            };
+            outcome.warnings.push(notices::unsure(&outcome, step, cause))
+        }
         Some(step) if !had_uncommitted.is_empty() => {
             outcome.warnings.extend(notices::overwritten(call, opened, step, &had_uncommitted)?)
         }
